@@ -144,8 +144,8 @@ def _tight(algorithm: str, union: Definition, rest: tuple[Definition, ...]) -> R
     deviation = Definition(
         _x, Piecewise(*cases, evaluate=False), "tight/kl-tail", "c samples have KL divergence below x_i/c"
     )
-    waits = floor(3 * gamma * W**2 * chernoff(_zeta, _L) / epsilon, evaluate=False)
-    total = (_ESCAPES, Definition(mistakes, _zeta + waits, "tight/escape-count", _MISTAKES))
+    count = floor(3 * W**2 * chernoff(_zeta, _L) / epsilon, evaluate=False)
+    total = (_ESCAPES, Definition(mistakes, count, "tight/escape-count", _MISTAKES))
     return Route(
         algorithm, "tight", "our own proof", (VALUE_RANGE, _CONFIDENCE), (union, deviation, *rest), total
     )

@@ -17,7 +17,7 @@ def test_json_keys_and_exact_strings():
     assert (found["n"], found["N"], found["reward_range"], found["gamma"]) == (8, 40, ["0", "1"], "9/10")
     assert list(found["routes"]) == ["printed", "paper", "tight"]
     tight = found["routes"]["tight"]
-    assert (tight["m"], tight["mistakes"]) == (["12661929"] * 8, "274037154822")
+    assert (tight["m"], tight["mistakes"]) == (["12661929"] * 8, "303922975180")
     assert float(F(tight["beta"][0])) == pytest.approx(88.95901)
     assert (found["recommended"], found["version"]) == ("tight", api.__version__)
 
@@ -172,7 +172,7 @@ def test_a_sweep_holds_the_same_numbers_as_bound(tmp_path):
     assert len(rows) == 2 * 7
     assert (rows["0.5", "f-rmax", "tight"]["m"], rows["0.5", "f-rmax", "tight"]["mistakes"]) == (
         "1045990",
-        "22644713047",
+        "25114303830",
     )
     assert plot.read_bytes().startswith(b"\x89PNG")
 

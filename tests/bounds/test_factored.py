@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from pacmdp import bound
 
-# Worked out apart from this package, in 80-digit arithmetic. Beta is rounded to nearest.
+# Worked out apart from this package, in 80-digit or ball arithmetic. Beta is rounded to nearest.
 EXPECTED = list(csv.DictReader((Path(__file__).parent / "strehl_expected.csv").read_text().splitlines()))
 GUARANTEED = [
     ("f-rmax", "paper"),
@@ -106,7 +106,8 @@ def test_the_paper_route_is_recommended_where_it_wins():
 @pytest.mark.parametrize("algorithm", ["f-rmax", "f-ie", "f-ie0"])
 def test_without_a_future_one_sample_of_each_component_is_enough(algorithm):
     tight = bound(factors="2:4,3:6", algorithm=algorithm, gamma=0, epsilon="0.5", delta="0.1").routes["tight"]
-    assert (tight.m, tight.mistakes) == ((1, 1), 10)
+    oracle = Strehl(algorithm, "tight", [(2, 4), (3, 6)], F(0), F("0.5"), F("0.1"))
+    assert (tight.m, tight.mistakes) == ((1, 1), oracle.mistakes([1, 1]))
     assert not any(tight.beta or ())
 
 

@@ -57,10 +57,10 @@ class Strehl:
 
     def mistakes(self, m):
         zeta = sum(count * size for (_, count), size in zip(self.factors, m, strict=True))
-        g, W, e, L = self.g, self.W, self.e, (2 / self.delta).log()
+        W, e, L = self.W, self.e, (2 / self.delta).log()
         if self.key[1] == "paper":
             return ceil(W * (4 * W / e).log()) * floor(8 * W * (zeta + L) / e)
-        return zeta + floor(3 * g * W**2 * chernoff(zeta, L) / e)
+        return floor(3 * W**2 * chernoff(zeta, L) / e)
 
     def accuracy_holds(self, m, bonus):
         """The proof's last inequality, with the largest bonus that the agent really uses on a known pair."""

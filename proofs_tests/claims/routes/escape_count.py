@@ -72,7 +72,7 @@ def _routes_use_the_count(shares: int = 3) -> bool:
         route = formula(algorithm, "tight")
         zeta, confidence = (symbols_of(route)[name] for name in ("zeta", "L"))
         p = symbols.epsilon / (shares * symbols.W)
-        expected = zeta + symbols.gamma * symbols.W * chernoff(zeta, confidence) / p
+        expected = symbols.W * chernoff(zeta, confidence) / p
         written = definition(route, "mistakes").replace(sympy.floor, sympy.Id)
         return bool(sympy.expand(written - expected) == 0)
 
@@ -143,7 +143,7 @@ CLAIMS = (
             ),
             Symbolic(
                 name="routes",
-                statement="All three tight routes count zeta + gamma W G(zeta, L)/p mistakes, at p = epsilon/(3W).",
+                statement="All three tight routes count W G(zeta, L)/p mistakes, at p = epsilon/(3W).",
                 holds=_routes_use_the_count,
                 neighbours=(Neighbour("p = epsilon/(2W)", {"shares": 2}),),
             ),
