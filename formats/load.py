@@ -20,7 +20,19 @@ def load(
     instance: the instance file of an RDDL domain.
     normalise: rescale the rows of an array or a Gymnasium table that miss 1 by rounding error.
     """
-    text = os.fspath(source)
+    problem = _read(os.fspath(source), instance, normalise)
+    problem.sources = tuple(os.path.realpath(file) for file in (*model_files(source), instance) if file)
+    return problem
+
+
+def model_files(source: object) -> tuple[str, ...]:
+    """The files behind a model or its name, which no output may overwrite. A built-in name has none."""
+    if isinstance(source, Problem):
+        return source.sources
+    return (os.fspath(source),) if isinstance(source, str | os.PathLike) and Path(source).suffix else ()
+
+
+def _read(text: str, instance: str | os.PathLike[str] | None, normalise: bool) -> Problem:
     path = Path(text)
     is_gym = text.lower().startswith(_GYM_PREFIX)
     suffix = "" if is_gym else path.suffix.lower()

@@ -10,6 +10,7 @@ from pacmdp.api.simulate import within_limit
 from pacmdp.experiments.jobs import Job, run_repetitions
 from pacmdp.experiments.kernels.base import Repetition
 from pacmdp.experiments.section6 import PAPERS_SCALE, QUICK_SCALE, Choice, Point, Scale, run_section6
+from pacmdp.formats.files import guard_outputs
 from pacmdp.reference.errors import InputError
 from pacmdp.reference.exact import Number, whole
 
@@ -49,6 +50,7 @@ def reproduce(
     if workers is not None and scheduler is not None:
         raise InputError("workers", "a cluster has its own", "Give --workers or --scheduler.")
     threads = None if workers is None else within_limit(workers, "workers")
+    guard_outputs(folders=[journal])
     earlier = 0
 
     def run(job: Job, numbers: range) -> list[Repetition]:

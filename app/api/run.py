@@ -15,6 +15,8 @@ from pacmdp import __version__
 from pacmdp.api.agent_settings import AgentSettings, Ties, read_settings, seen_structure
 from pacmdp.api.agents import build_agent
 from pacmdp.api.inputs import ModelSource, PerFactor, as_problem
+from pacmdp.formats.files import guard_outputs
+from pacmdp.formats.load import model_files
 from pacmdp.formats.traces.records import StepWriter
 from pacmdp.formats.traces.writer import trace_writer
 from pacmdp.reference.agents.base import Agent
@@ -100,6 +102,7 @@ def run(
     length, seed = whole(steps, "steps", least=1), whole(seed, "seed", least=0)
     if trace_values and trace is None:
         raise InputError("--trace-values", "there is no trace to add them to", "Give --trace too.")
+    guard_outputs(inputs=model_files(model), files=[trace])
     problem = as_problem(model)
     settings = read_settings(
         problem,

@@ -16,6 +16,8 @@ from pacmdp.experiments.kernels.rtdp import rtdp_kernel
 from pacmdp.experiments.kernels.strehl import strehl_kernel
 from pacmdp.experiments.statistics import Estimate, mean_estimate, share_estimate
 from pacmdp.experiments.world import World, build_world
+from pacmdp.formats.files import guard_outputs
+from pacmdp.formats.load import model_files
 from pacmdp.formats.traces.records import StepWriter
 from pacmdp.formats.traces.writer import trace_writer
 from pacmdp.reference.display import Displayed
@@ -94,6 +96,7 @@ def simulate(
     if workers is not None and scheduler is not None:
         raise InputError("workers", "a cluster has its own", "Give --workers or --scheduler.")
     threads = None if workers is None else within_limit(workers, "workers")
+    guard_outputs(inputs=model_files(model), files=[trace], folders=[journal])
     problem = as_problem(model)
     settings = read_settings(
         problem,

@@ -1,6 +1,6 @@
 """The twin of `pacmdp sweep`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -47,8 +47,12 @@ def sweep(
     reward_range: Sequence[Number] | None = None,
     factors: FactorSizes | None = None,
     parameters: ParameterSizes | None = None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Sweep:
-    """The bounds as one of "epsilon", "delta" and "gamma" varies. The other arguments are `bound`'s."""
+    """The bounds as one of "epsilon", "delta" and "gamma" varies. The other arguments are `bound`'s.
+
+    `progress` is given the points done and their total.
+    """
     over = over.lower()
     if over not in _READERS:
         raise InputError("over", f"{quoted(over)} cannot be swept", suggest(over, _READERS))
@@ -69,5 +73,9 @@ def sweep(
             raise InputError(name, f"a sweep over {over} needs it", f"Give --{name}.")
         fixed[name] = _READERS[name](value)
     settings = [fixed | {over: point} for point in points]
-    results = (answer(subject, algorithm, at["gamma"], at["delta"], at["epsilon"]) for at in settings)
+    results = []
+    for at in settings:
+        results.append(answer(subject, algorithm, at["gamma"], at["delta"], at["epsilon"]))
+        if progress:
+            progress(len(results), len(settings))
     return Sweep(over, tuple(points), tuple(results))

@@ -7,6 +7,8 @@ from typing import Annotated
 from typer import Option
 
 from pacmdp.cli import options as opt
+from pacmdp.cli.paths import Role
+from pacmdp.cli.progress import counted_progress, end_progress
 from pacmdp.formats.files import replacing
 from pacmdp.formats.load import load
 from pacmdp.reference.errors import InputError
@@ -53,7 +55,9 @@ def bound(
     show_work: Annotated[bool, Option("--show-work", help="Show each step, with its lemma.")] = False,
     latex: Annotated[bool, Option("--latex", help="Print LaTeX to paste into a paper.")] = False,
     certificate: Annotated[
-        Path | None, Option(metavar="FILE", help="Write a Coq file that confirms the arithmetic.")
+        Path | None,
+        Option(metavar="FILE", help="Write a Coq file that confirms the arithmetic."),
+        Role.OUTPUT,
     ] = None,
     json: opt.Json = False,
 ) -> None:
@@ -106,7 +110,9 @@ def sweep(
     normalise: opt.Normalise = False,
     factors: opt.Factors = None,
     parameters: opt.Parameters = None,
-    csv: Annotated[Path | None, Option(metavar="FILE", help="Write the CSV here, not to the screen.")] = None,
+    csv: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the CSV here, not to the screen."), Role.OUTPUT
+    ] = None,
     plot: opt.Plot = None,
     json: opt.Json = False,
 ) -> None:
@@ -115,18 +121,20 @@ def sweep(
     from pacmdp.render.bound_json import bound_document
     from pacmdp.render.sweep_table import sweep_caveats, sweep_csv
 
-    found = sweep(
-        opt.optional_model(model, instance, normalise),
-        over=over,
-        values=values,
-        epsilon=epsilon,
-        delta=delta,
-        gamma=gamma,
-        algorithm=algorithm,
-        reward_range=reward_range,
-        factors=factors,
-        parameters=parameters,
-    )
+    with counted_progress("points") as progress:
+        found = sweep(
+            opt.optional_model(model, instance, normalise),
+            over=over,
+            values=values,
+            epsilon=epsilon,
+            delta=delta,
+            gamma=gamma,
+            algorithm=algorithm,
+            reward_range=reward_range,
+            factors=factors,
+            parameters=parameters,
+            progress=progress,
+        )
     if plot is not None:
         from pacmdp.render.plots import save
         from pacmdp.render.sweep_plot import sweep_figure
@@ -141,4 +149,5 @@ def sweep(
         return
     if csv is None:
         print(sweep_csv(found), end="")
+    end_progress()
     print(sweep_caveats(found), file=sys.stderr)

@@ -6,8 +6,9 @@ from typing import Annotated
 from typer import Option
 
 from pacmdp.cli import options as opt
+from pacmdp.cli.paths import Role
 from pacmdp.cli.progress import counted_progress
-from pacmdp.formats.files import check_folder, replacing
+from pacmdp.formats.files import replacing
 from pacmdp.formats.load import load
 from pacmdp.render.documents import to_json
 
@@ -33,7 +34,9 @@ def calibrate(
     normalise: opt.Normalise = False,
     flat: opt.Flat = False,
     workers: opt.Workers = None,
-    csv: Annotated[Path | None, Option(metavar="FILE", help="Write the failures at each m.")] = None,
+    csv: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the failures at each m."), Role.OUTPUT
+    ] = None,
     plot: opt.Plot = None,
     json: opt.Json = False,
 ) -> None:
@@ -41,13 +44,6 @@ def calibrate(
     from pacmdp.api.calibrate import calibrate
     from pacmdp.render.calibration import calibration_csv, calibration_document, calibration_text
 
-    if csv is not None:
-        check_folder(csv)
-    if plot is not None:
-        from pacmdp.render.calibration_plot import calibration_figure
-        from pacmdp.render.plots import check_plot_path, save
-
-        check_plot_path(plot)
     with counted_progress("draws") as progress:
         result = calibrate(
             load(model, instance=instance, normalise=normalise),
@@ -68,5 +64,8 @@ def calibrate(
         with replacing(csv) as scratch, scratch.open("w", encoding="utf-8") as file:
             file.writelines(calibration_csv(result))
     if plot is not None:
+        from pacmdp.render.calibration_plot import calibration_figure
+        from pacmdp.render.plots import save
+
         save(calibration_figure(result), plot)
     print(to_json(calibration_document(result)) if json else calibration_text(result))

@@ -1,14 +1,16 @@
 """pacmdp check and pacmdp vectors."""
 
+import tempfile
 from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
 
 from pacmdp.cli import options as opt
+from pacmdp.cli.paths import Role
 from pacmdp.cli.progress import progress_bar
 from pacmdp.cli.scratch import hypothesis_scratch
-from pacmdp.formats.files import replacing
+from pacmdp.formats.files import can_write_in, replacing
 from pacmdp.reference.errors import InputError
 from pacmdp.render.documents import to_json
 
@@ -27,7 +29,7 @@ def check(
     algorithm: Annotated[str, Option(metavar="A", help=_ALGORITHMS)],
     model: opt.OptionalModel = None,
     trace: Annotated[
-        Path | None, Option(metavar="FILE", help="A logged run on MODEL, as .jsonl or .csv.")
+        Path | None, Option(metavar="FILE", help="A logged run on MODEL, as .jsonl or .csv."), Role.INPUT
     ] = None,
     command: Annotated[
         str | None, Option(metavar="CMD", help="A program to probe. No shell is used.")
@@ -56,7 +58,11 @@ def check(
     random_models: Annotated[str, Option(metavar="K", help="Random probes, after the crafted ones.")] = "50",
     seed: Annotated[str, Option(metavar="S", help="Of the random probes.")] = "0",
     timeout: Annotated[str, Option(metavar="SECONDS", help="For each of the program's replies.")] = "10",
-    save: Annotated[Path, Option(metavar="DIR", help="Where a failing probe is saved.")] = Path(),
+    save: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Where a failing probe is saved. By default, here."),
+        Role.OUTPUT_FOLDER,
+    ] = None,
     json: opt.Json = False,
 ) -> None:
     """Judge an implementation from a trace, or by probing it live."""
@@ -86,11 +92,16 @@ def check(
             random_models=random_models,
             seed=seed,
             timeout=timeout,
-            save=save,
+            save=save or (_default_save() if command else None),
             progress=progress,
         )
     print(to_json(check_document(result)) if json else check_text(result))
     raise Exit(_STATUS[result.verdict])
+
+
+def _default_save() -> Path:
+    """A read-only working folder must not cost the user a verdict."""
+    return Path() if can_write_in(Path()) else Path(tempfile.gettempdir())
 
 
 def vectors(
@@ -99,7 +110,9 @@ def vectors(
     variants: Variants = None,
     exact: Exact = False,
     schema: Annotated[bool, Option("--schema", help="Give the JSON Schema of the vectors.")] = False,
-    out: Annotated[Path | None, Option(metavar="FILE", help="Write here, not to the screen.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write here, not to the screen."), Role.OUTPUT
+    ] = None,
     json: Annotated[bool, Option("--json", hidden=True)] = True,
 ) -> None:
     """Export the probes with their right answers, as JSON."""

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from pacmdp.cli import options as opt
+from pacmdp.cli.paths import Role
 from pacmdp.formats.load import load
 from pacmdp.render.documents import to_json
 
@@ -13,10 +14,14 @@ from pacmdp.render.documents import to_json
 def check_planner(
     model: opt.Model,
     values: Annotated[
-        Path | None, Option(metavar="FILE", help="V, or Q with a row a state: .json, .csv or .npy.")
+        Path | None,
+        Option(metavar="FILE", help="V, or Q with a row a state: .json, .csv or .npy."),
+        Role.INPUT,
     ] = None,
     policy: Annotated[
-        Path | None, Option(metavar="FILE", help="For each state, an action or a chance for each action.")
+        Path | None,
+        Option(metavar="FILE", help="For each state, an action or a chance for each action."),
+        Role.INPUT,
     ] = None,
     instance: opt.Instance = None,
     gamma: opt.Gamma = None,

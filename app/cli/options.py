@@ -5,15 +5,18 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from pacmdp.cli.paths import Role
 from pacmdp.formats.load import load
 from pacmdp.reference.errors import InputError
 from pacmdp.reference.models.base import Problem
 
 _MODEL_HELP = "A .toml, .npz or .rddl file, gym:ID, or a built-in name such as sysadmin:8 or queue."
 
-Model = Annotated[str, Argument(metavar="MODEL", help=_MODEL_HELP)]
-OptionalModel = Annotated[str | None, Argument(metavar="[MODEL]", help=_MODEL_HELP)]
-Instance = Annotated[Path | None, Option(metavar="FILE", help="The instance file of an RDDL domain.")]
+Model = Annotated[str, Argument(metavar="MODEL", help=_MODEL_HELP), Role.MODEL]
+OptionalModel = Annotated[str | None, Argument(metavar="[MODEL]", help=_MODEL_HELP), Role.MODEL]
+Instance = Annotated[
+    Path | None, Option(metavar="FILE", help="The instance file of an RDDL domain."), Role.INPUT
+]
 Normalise = Annotated[bool, Option("--normalise", help="Rescale float rows that miss 1 by rounding error.")]
 Gamma = Annotated[str | None, Option(metavar="G", help="The discount, in place of the model's.")]
 Epsilon = Annotated[str | None, Option(metavar="E", help="The loss of value allowed, in the model's units.")]
@@ -46,7 +49,7 @@ Flat = Annotated[bool, Option("--flat", help="Ignore the model's factors: R-max 
 Workers = Annotated[str | None, Option(metavar="K", help="How many cores to use. By default, all.")]
 AgentAlgorithm = Annotated[str, Option(metavar="A", help="f-rmax, f-ie, f-ie0, pel, d-pel or rtdp-ie.")]
 TieRule = Annotated[str, Option(metavar="RULE", help="least-tried or lowest-index.")]
-Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw a plot: .png, .svg or .pdf.")]
+Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw a plot: .png, .svg or .pdf."), Role.PLOT]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 
 

@@ -1,37 +1,47 @@
-"""Progress on stderr: a bar on a terminal, and elsewhere a line now and then."""
+"""Progress on stderr. Every command shows its time after two seconds, and one that can count adds its count."""
 
+import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout, suppress
+from pathlib import Path
+from typing import Any, TextIO
 
-_SECONDS_BETWEEN_LINES = 10
+_ticker: "subprocess.Popen[bytes] | None" = None
+
+
+@contextmanager
+def showing_progress(command: str) -> Iterator[None]:
+    """Show progress until the block ends or begins to print its report."""
+    global _ticker
+    program = [sys.executable, "-I", "-S", str(Path(__file__).with_name("ticker.py")), command]
+    with suppress(OSError):  # The work matters more than its progress.
+        _ticker = subprocess.Popen(program, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, bufsize=0)
+    try:
+        with redirect_stdout(_Report(sys.stdout)):  # type: ignore[type-var]
+            yield
+    finally:
+        end_progress()
+
+
+def end_progress() -> None:
+    """Leave the screen clear for what is printed next."""
+    global _ticker
+    _show("")
+    ticker, _ticker = _ticker, None
+    if ticker:
+        ticker.communicate()
 
 
 @contextmanager
 def counted_progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
     """A function to call with the amount done so far, and the total if it is known."""
-    if not sys.stderr.isatty():
-        last = time.monotonic()
 
-        def line(done: int, total: int | None) -> None:
-            nonlocal last
-            if time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
-                last = time.monotonic()
-                print(f"{label}: {done:,}" + (f" of {total:,}" if total else ""), file=sys.stderr)
+    def report(done: int, total: int | None) -> None:
+        _show(f"{label} {done:,}" + (f" of {total:,} ({100 * done // total}%)" if total else ""))
 
-        yield line
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    # With no refreshing thread, worker processes can be forked safely.
-    with Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, auto_refresh=False
-    ) as bar:
-        task = bar.add_task(label, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
+    yield report
+    _show("finishing")
 
 
 @contextmanager
@@ -39,3 +49,24 @@ def progress_bar(label: str, total: int | None) -> Iterator[Callable[[int], None
     """The same, for a total that does not change."""
     with counted_progress(label) as report:
         yield lambda done: report(done, total)
+
+
+def _show(status: str) -> None:
+    if _ticker and _ticker.stdin:
+        with suppress(OSError):
+            _ticker.stdin.write(f"{status}\n".encode())
+
+
+class _Report:
+    """Stands in for stdout, and ends the progress before anything is written to it."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        if text:
+            end_progress()
+        return self._stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)

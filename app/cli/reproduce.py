@@ -1,21 +1,23 @@
 """pacmdp reproduce."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Option
 
 from pacmdp.cli import options as opt
+from pacmdp.cli.interruption import noting_journal
+from pacmdp.cli.paths import Role
 from pacmdp.cli.progress import counted_progress
+from pacmdp.formats.files import guard_outputs
 from pacmdp.render.documents import to_json
-
-_INTERRUPTED = 130
 
 
 def reproduce(
     out: Annotated[
-        Path, Option(metavar="DIR", help="The folder for the figures, their CSV and the journal.")
+        Path,
+        Option(metavar="DIR", help="The folder for the figures, their CSV and the journal."),
+        Role.OUTPUT_FOLDER,
     ],
     quick: Annotated[
         bool, Option("--quick", help="Fewer and shorter runs, for a few seconds' work.")
@@ -32,22 +34,19 @@ def reproduce(
     """Repeat Section 6 of the PEL paper, and draw its Figures 4 to 7."""
     from pacmdp.api.reproduce import reproduce
     from pacmdp.render.section6 import section6_document, section6_text
-    from pacmdp.render.section6_files import write_section6
+    from pacmdp.render.section6_files import section6_files, write_section6
 
-    try:
-        with counted_progress("runs") as progress:
-            result = reproduce(
-                quick=quick,
-                runs=runs,
-                rtdp_runs=rtdp_runs,
-                seed=seed,
-                workers=workers,
-                scheduler=scheduler,
-                journal=out / "journal",
-                progress=progress,
-            )
-    except KeyboardInterrupt:
-        print("Interrupted. The finished runs are kept: repeat the command to resume.", file=sys.stderr)
-        raise Exit(_INTERRUPTED) from None
+    guard_outputs(files=section6_files(out), folders=[out, out / "journal"])
+    with noting_journal(out / "journal"), counted_progress("runs") as progress:
+        result = reproduce(
+            quick=quick,
+            runs=runs,
+            rtdp_runs=rtdp_runs,
+            seed=seed,
+            workers=workers,
+            scheduler=scheduler,
+            journal=out / "journal",
+            progress=progress,
+        )
     files = write_section6(result, out)
     print(to_json(section6_document(result, files)) if json else section6_text(result, files))

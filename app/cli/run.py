@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from typer import Option
 
 from pacmdp.cli import options as opt
+from pacmdp.cli.paths import Role
 from pacmdp.cli.progress import progress_bar
 from pacmdp.formats.load import load
-from pacmdp.reference.errors import InputError
 from pacmdp.reference.exact import whole
 from pacmdp.render.documents import to_json
 
@@ -34,7 +34,9 @@ def run(
     pmc_budget: Annotated[
         str | None, Option(metavar="K", help="Implies --pmc: the futures to explore.")
     ] = None,
-    trace: Annotated[Path | None, Option(metavar="FILE", help="Write each step, as .jsonl or .csv.")] = None,
+    trace: Annotated[
+        Path | None, Option(metavar="FILE", help="Write each step, as .jsonl or .csv."), Role.OUTPUT
+    ] = None,
     trace_values: Annotated[
         bool, Option("--trace-values", help="Add Q values or surviving parameters to the trace.")
     ] = False,
@@ -45,15 +47,6 @@ def run(
     from pacmdp.api.run import run
     from pacmdp.render.run_summary import run_document, run_text
 
-    if trace is not None and trace.exists():
-        for source in (Path(name) for name in (model, instance) if name):
-            if source.exists() and trace.samefile(source):
-                raise InputError("--trace", "it would overwrite the model", "Name another file.")
-    if plot is not None:
-        from pacmdp.render.plots import check_plot_path, save
-        from pacmdp.render.run_plot import run_figure
-
-        check_plot_path(plot)
     more: dict[str, Any] = {"ties": ties} | ({} if pmc_budget is None else {"pmc_budget": pmc_budget})
     with progress_bar("steps", whole(steps, "steps", least=1)) as progress:
         result = run(
@@ -77,5 +70,8 @@ def run(
             **more,
         )
     if plot is not None:
+        from pacmdp.render.plots import save
+        from pacmdp.render.run_plot import run_figure
+
         save(run_figure(result), plot)
     print(to_json(run_document(result)) if json else run_text(result))

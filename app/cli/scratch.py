@@ -5,6 +5,9 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from pacmdp.cli.interruption import end_workers
+from pacmdp.formats.termination import unwinding_on_termination
+
 _VARIABLE = "HYPOTHESIS_STORAGE_DIRECTORY"
 
 
@@ -12,9 +15,10 @@ _VARIABLE = "HYPOTHESIS_STORAGE_DIRECTORY"
 def hypothesis_scratch() -> Iterator[None]:
     """Hypothesis reads the variable once, when it first needs a file."""
     if _VARIABLE in os.environ:
-        yield
+        with unwinding_on_termination(end_workers):
+            yield
         return
-    with tempfile.TemporaryDirectory(prefix="pacmdp-") as folder:
+    with unwinding_on_termination(end_workers), tempfile.TemporaryDirectory(prefix="pacmdp-") as folder:
         os.environ[_VARIABLE] = folder
         try:
             yield

@@ -1,24 +1,24 @@
 """pacmdp simulate."""
 
 import hashlib
+import os
 import shutil
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
 from platformdirs import user_cache_path
-from typer import Exit, Option
+from typer import Option
 
 from pacmdp.cli import options as opt
+from pacmdp.cli.interruption import noting_journal
+from pacmdp.cli.paths import Role
 from pacmdp.cli.progress import progress_bar
-from pacmdp.formats.files import check_folder, replacing
+from pacmdp.formats.files import can_write_in, replacing
 from pacmdp.formats.load import load
 from pacmdp.reference.exact import whole
 from pacmdp.render.documents import to_json
-
-_INTERRUPTED = 130
 
 
 def simulate(
@@ -43,10 +43,14 @@ def simulate(
     workers: opt.Workers = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
     journal: Annotated[
-        Path | None, Option(metavar="DIR", help="Keep finished runs here, even after the job.")
+        Path | None,
+        Option(metavar="DIR", help="Keep finished runs here, even after the job."),
+        Role.OUTPUT_FOLDER,
     ] = None,
-    trace: Annotated[Path | None, Option(metavar="FILE", help="Write the start of the first run.")] = None,
-    csv: Annotated[Path | None, Option(metavar="FILE", help="Write a row for each run.")] = None,
+    trace: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the start of the first run."), Role.OUTPUT
+    ] = None,
+    csv: Annotated[Path | None, Option(metavar="FILE", help="Write a row for each run."), Role.OUTPUT] = None,
     plot: opt.Plot = None,
     json: opt.Json = False,
 ) -> None:
@@ -54,13 +58,6 @@ def simulate(
     from pacmdp.api.simulate import simulate
     from pacmdp.render.simulation import simulation_csv, simulation_document, simulation_text
 
-    if csv is not None:
-        check_folder(csv)
-    if plot is not None:
-        from pacmdp.render.plots import check_plot_path, save
-        from pacmdp.render.simulation_plot import simulation_figure
-
-        check_plot_path(plot)
     settings: dict[str, Any] = {
         "m": m,
         "beta": beta,
@@ -76,33 +73,33 @@ def simulate(
         "flat": flat,
     }
     settings |= {"algorithm": algorithm, "steps": steps, "seed": seed, "stop_early": stop_early}
-    with nullcontext(journal) if journal else own_journal(repr((model, instance, settings))) as folder:
-        try:
-            with progress_bar("runs", whole(runs, "runs", least=1)) as progress:
-                result = simulate(
-                    load(model, instance=instance, normalise=normalise),
-                    runs=runs,
-                    workers=workers,
-                    scheduler=scheduler,
-                    journal=folder,
-                    trace=trace,
-                    progress=progress,
-                    **settings,
-                )
-        except KeyboardInterrupt:
-            print("Interrupted. The finished runs are kept: repeat the command to resume.", file=sys.stderr)
-            raise Exit(_INTERRUPTED) from None
+    place = nullcontext(journal) if journal else own_journal(repr((model, instance, settings)))
+    with place as folder, noting_journal(folder):
+        with progress_bar("runs", whole(runs, "runs", least=1)) as progress:
+            result = simulate(
+                load(model, instance=instance, normalise=normalise),
+                runs=runs,
+                workers=workers,
+                scheduler=scheduler,
+                journal=folder,
+                trace=trace,
+                progress=progress,
+                **settings,
+            )
         if csv is not None:
             with replacing(csv) as scratch, scratch.open("w", encoding="utf-8") as file:
                 file.writelines(simulation_csv(result))
         if plot is not None:
+            from pacmdp.render.plots import save
+            from pacmdp.render.simulation_plot import simulation_figure
+
             save(simulation_figure(result), plot)
         print(to_json(simulation_document(result)) if json else simulation_text(result))
 
 
 @contextmanager
-def own_journal(command: str) -> Iterator[Path]:
-    """A folder in the user's cache for this command. It is emptied only if the command succeeds."""
-    folder = user_cache_path("pacmdp") / hashlib.sha256(command.encode()).hexdigest()[:16]
-    yield folder
+def own_journal(command: str) -> Iterator[Path | None]:
+    """A folder in the user's cache for this command, if that can be written. Success empties it."""
+    folder = user_cache_path("pacmdp") / hashlib.sha256(os.fsencode(command)).hexdigest()[:16]
+    yield folder if can_write_in(folder) else None
     shutil.rmtree(folder, ignore_errors=True)

@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from pacmdp.cli import options as opt
+from pacmdp.cli.paths import Role
 from pacmdp.cli.progress import counted_progress
 from pacmdp.cli.scratch import hypothesis_scratch
 from pacmdp.render.documents import to_json
@@ -36,7 +37,9 @@ def explain(
 
 
 def book(
-    out: Annotated[Path, Option(metavar="DIR", help="The folder to write the site into.")],
+    out: Annotated[
+        Path, Option(metavar="DIR", help="The folder to write the site into."), Role.OUTPUT_FOLDER
+    ],
     workers: opt.Workers = None,
     json: opt.Json = False,
 ) -> None:

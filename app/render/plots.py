@@ -1,10 +1,11 @@
 """What all plots share. No window and no global pyplot state is used."""
 
+import io
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from pacmdp.formats.files import check_folder, replacing
+from pacmdp.formats.files import guard_outputs, replacing
 from pacmdp.reference.errors import InputError, quoted
 from pacmdp.render.text import printable
 
@@ -12,8 +13,8 @@ _SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def check_plot_path(path: Path) -> None:
-    """Refuse an unknown image format or a missing folder, before any long work is done."""
-    check_folder(path)
+    """Refuse an unknown image format or a file that cannot be written, before any long work is done."""
+    guard_outputs(files=[path])
     if path.suffix.lower() not in _SUFFIXES:
         raise InputError(
             str(path), f"{quoted(path.suffix)} is not an image format", f"Use {', '.join(_SUFFIXES)}."
@@ -30,5 +31,8 @@ def new_figure(title: str, width: float, height: float) -> Figure:
 def save(figure: Figure, path: Path) -> None:
     """Write the image whole or not at all."""
     check_plot_path(path)
+    # Drawn in memory, since Matplotlib's PDF writer hides a full disk behind errors of its own.
+    image = io.BytesIO()
+    figure.savefig(image, format=path.suffix[1:].lower(), dpi=130)
     with replacing(path) as scratch:
-        figure.savefig(scratch, dpi=130)
+        scratch.write_bytes(image.getvalue())

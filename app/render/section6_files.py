@@ -15,6 +15,14 @@ from pacmdp.render.section6_plots import FIGURES
 Row = Mapping[str, object]
 
 
+def section6_files(folder: Path) -> list[Path]:
+    """The files that `write_section6` writes."""
+    return [
+        *(folder / f"{name}.png" for name in FIGURES),
+        *(folder / f"{name}.csv" for name in (*FIGURES, "runs")),
+    ]
+
+
 def write_section6(result: Reproduction, folder: Path) -> list[Path]:
     """Returns the files written."""
     make_folder(folder)
@@ -30,7 +38,7 @@ def write_section6(result: Reproduction, folder: Path) -> list[Path]:
         _write_csv(iter(rows), folder / f"{name}.csv")
     for name, draw in FIGURES.items():
         save(draw(result), folder / f"{name}.png")
-    return [*(folder / f"{name}.png" for name in FIGURES), *(folder / f"{name}.csv" for name in tables)]
+    return section6_files(folder)
 
 
 def _write_csv(rows: Iterator[Row], path: Path) -> None:

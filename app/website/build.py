@@ -15,7 +15,7 @@ from markupsafe import Markup
 from pacmdp import __version__
 from pacmdp.api.explain import explanation_of, main_inequality
 from pacmdp.api.verify import ClaimResult, verify
-from pacmdp.formats.files import make_folder, reading, replacing
+from pacmdp.formats.files import guard_outputs, make_folder, reading, replacing
 from pacmdp.proofs_tests import ledger
 from pacmdp.proofs_tests.checking.checks import Erratum, Inequality
 from pacmdp.proofs_tests.lessons import exercises, lessons
@@ -29,6 +29,7 @@ from pacmdp.website.claim_plot import claim_plot
 from pacmdp.website.replays import replays
 
 _SIGNATURE = b'<meta name="generator" content="pacmdp'
+_SUFFIXES = (".html", ".svg", ".css", ".js")
 _PATHS = {
     "strehl": (
         "f-Rmax and f-IE",
@@ -63,6 +64,7 @@ def book(
 ) -> Book:
     """Run every check, and write the site into the folder `out`. Nothing is written until all of it is made."""
     folder = Path(out)
+    guard_outputs(folders=[folder])
     make_folder(folder)
     with reading(folder):
         if any(folder.iterdir()) and not any(
@@ -71,6 +73,7 @@ def book(
             raise InputError(
                 str(folder), "it holds other files than a book", "Name an empty or a new folder."
             )
+        guard_outputs(files=[file for file in folder.iterdir() if file.suffix in _SUFFIXES])
     result = verify(workers=workers, progress=progress)
     return write_site(folder, {claim.id: claim for claim in result.claims}, progress)
 
@@ -80,7 +83,9 @@ def write_site(
 ) -> Book:
     """The site for claims that have been verified."""
     site = dict(_pages(claims, progress))
-    for name, text in site.items():
+    guard_outputs(files=[folder / name for name in site])
+    # The index goes first: it marks the folder as a book, so that one cut short can be written again.
+    for name, text in sorted(site.items(), key=lambda page: page[0] != "index.html"):
         with replacing(folder / name) as scratch:
             scratch.write_text(text, encoding="utf-8")
     pages = tuple(name for name in site if name.endswith(".html"))

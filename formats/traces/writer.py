@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from pacmdp.formats.files import replacing
+from pacmdp.formats.files import spooling
 from pacmdp.formats.traces.records import Record, StepWriter
 from pacmdp.reference.step import Step
 
@@ -23,7 +23,7 @@ def is_csv(path: Path) -> bool:
 @contextmanager
 def trace_writer(path: Path, steps: StepWriter) -> Iterator[Callable[[Step], None]]:
     """A function that adds one step to the trace at `path`."""
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+    with spooling(path) as file:
         write = (
             _CsvLines(file, "\t" if path.suffix.lower() == ".tsv" else ",", steps)
             if is_csv(path)

@@ -35,7 +35,7 @@ class Problem(ABC):
     """What a model and a family have in common.
 
     `discount` and `declared_range` are the author's defaults, if any. `notes` are facts about how the
-    problem was read that a user should see beside any result.
+    problem was read that a user should see beside any result. `sources` are the files it came from.
     """
 
     states: Space
@@ -44,6 +44,7 @@ class Problem(ABC):
     start: Mapping[int, Fraction]
     can_terminate: bool = False
     is_flat: bool = False
+    sources: tuple[str, ...] = ()
 
     def __init__(
         self,

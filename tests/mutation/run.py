@@ -31,7 +31,7 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 MUTATED = ("reference", "bounds")
 TESTED = ("reference", "bounds", "app", "formats")
 PRELOADED = (
-    "flint", "matplotlib.figure", "mpmath", "pydantic_core", "rich.console", "rich.table",
+    "flint", "matplotlib.figure", "mpmath", "pydantic_core",
     "scipy.sparse.linalg", "sympy", "sympy.tensor.tensor", "typer.testing",
 )  # fmt: skip
 TARGET = 0.9
