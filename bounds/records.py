@@ -17,13 +17,18 @@ _SMALLEST = Fraction(1, 10**SMALLEST_EXPONENT)
 
 @dataclass(frozen=True)
 class Question:
-    """Everything but epsilon that a bound depends on. A `b_min` of None is infinite."""
+    """Everything but epsilon that a bound depends on.
+
+    can_terminate: None if only the model's sizes are known. It is then assumed never to end.
+    b_min: None is infinite.
+    """
 
     structure: Structure
     gamma: Fraction
     delta: Fraction
     scale: RewardScale
     b_min: Fraction | None = None
+    can_terminate: bool | None = None
     max_bits: int = MAX_BITS
 
     def __post_init__(self) -> None:

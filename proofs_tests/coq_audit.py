@@ -14,8 +14,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from pacmdp.bounds.marks import MARKS_FILE, source_texts, sources_hash
 from pacmdp.formats.files import replacing
-from pacmdp.proofs_tests.coq_marks import MARKS_FILE, source_texts, sources_hash
 from pacmdp.proofs_tests.ledger import claims
 
 STANDARD_AXIOMS = {

@@ -7,6 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
+from pacmdp.bounds.marks import machine_checked
 from pacmdp.proofs_tests import claims as entries
 from pacmdp.proofs_tests.checking.checks import Check, Erratum
 from pacmdp.proofs_tests.claim import Claim
@@ -51,3 +52,8 @@ def claim_named(name: str) -> Claim:
     if key not in claims():
         raise InputError("claim", f"there is none called {quoted(name)}", suggest(key, claims()))
     return claims()[key]
+
+
+def fully_proved(claim: str) -> bool:
+    """Whether it is machine-checked, and so is everything that it uses."""
+    return machine_checked(claim) and all(map(fully_proved, claims()[claim].uses))

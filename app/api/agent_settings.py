@@ -137,10 +137,9 @@ def _prescribed(problem: Problem, settings: AgentSettings) -> AgentSettings:
     from pacmdp.api.bound import bound
 
     assert settings.delta is not None
-    (whole_state,) = seen_structure(problem, flat=True).factors
     own = bound(
-        None if settings.flat else problem,
-        factors=[(whole_state.values, whole_state.components)] if settings.flat else None,
+        problem,
+        flat=settings.flat,
         algorithm=settings.algorithm,
         epsilon=settings.epsilon,
         delta=settings.delta,

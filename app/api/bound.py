@@ -5,12 +5,11 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import TypeVar
 
-from pacmdp.api import guarantee
 from pacmdp.api.bound_result import AlgorithmBound, BoundResult, Unstructured
 from pacmdp.api.inputs import ModelSource, PerFactor, discount_of, per_factor
 from pacmdp.api.sizes import FactorSizes, ParameterSizes
 from pacmdp.api.subject import Subject
-from pacmdp.bounds import formula, route_names
+from pacmdp.bounds import formula, guarantee, route_names
 from pacmdp.bounds.factored import invert, mistakes_only, prescribe
 from pacmdp.bounds.parametric import count_mistakes, tested_sets
 from pacmdp.bounds.records import Question, RouteBound
@@ -37,19 +36,20 @@ def bound(
     factors: FactorSizes | None = None,
     parameters: ParameterSizes | None = None,
     actions: Number | None = None,
+    flat: bool = False,
 ) -> BoundResult:
     """Certified m_i, beta_i and mistake bounds, for one algorithm or for all that apply.
 
     With `m` in place of `epsilon`, the inverse: the least epsilon that those sample sizes guarantee.
     In place of a model, give `factors` as (d_i, N_i) pairs or `parameters` as the sizes of the sets;
-    `actions` then serves only the comparison with flat R-max.
+    `actions` then serves only the comparison with flat R-max. `flat` ignores a model's factors.
     """
     if (epsilon is None) == (m is None):
         raise InputError(
             "epsilon", "exactly one of epsilon and m is needed", "Give --epsilon, or --m for the inverse."
         )
     accuracy, confidence = None if epsilon is None else read_epsilon(epsilon), read_delta(delta)
-    subject = Subject(model, factors, parameters, actions, reward_range)
+    subject = Subject(model, factors, parameters, actions, reward_range, flat=flat)
     return answer(subject, algorithm, discount_of(subject.problem, gamma), confidence, accuracy, m)
 
 
@@ -66,7 +66,13 @@ def answer(
     refused: dict[str, InputError] = {}
     for each in _algorithms(subject, algorithm, inverse=m is not None):
         try:
-            question = Question(subject.structure(each), gamma, delta, subject.scale(each))
+            question = Question(
+                subject.structure(each),
+                gamma,
+                delta,
+                subject.scale(each),
+                can_terminate=subject.can_terminate,
+            )
         except InputError as error:
             refused[each.name] = error
         else:
@@ -123,12 +129,7 @@ def _algorithm_bound(
             notes.append(f"There is no instance route: {b_min.cause}.")
         else:
             question = replace(question, b_min=b_min)
-    can_terminate = subject.problem is not None and subject.problem.can_terminate
-    found = (_route_bound(algorithm, name, question, epsilon, m) for name in names)
-    routes = {
-        own.route: guarantee.with_strongest_basis(algorithm, own, can_terminate=can_terminate)
-        for own in found
-    }
+    routes = {name: _route_bound(algorithm, name, question, epsilon, m) for name in names}
     if not all(route.settled for route in routes.values()):
         notes.append(
             "A rounding could not be decided and was taken upwards: the numbers hold, but may not be least."
@@ -143,7 +144,7 @@ def _algorithm_bound(
         routes=routes,
         recommended=recommended,
         guarantee=guarantee.sentence(algorithm, question, routes[recommended] if recommended else None),
-        conditions=guarantee.conditions(algorithm, can_terminate=can_terminate),
+        conditions=guarantee.conditions(algorithm, question),
         notes=tuple(notes),
         unstructured=_unstructured(subject, algorithm, question, epsilon) if epsilon and n > 1 else None,
         b_min=question.b_min,
@@ -154,6 +155,7 @@ def _route_bound(
     algorithm: Algorithm, name: str, question: Question, epsilon: Fraction | None, m: PerFactor | None
 ) -> RouteBound:
     route = formula(algorithm.name, name)
+    route = replace(route, basis=guarantee.basis_of(route, question, epsilon))
     if epsilon is None:
         assert m is not None
         return invert(

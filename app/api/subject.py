@@ -27,6 +27,8 @@ class Subject:
         parameters: ParameterSizes | None,
         actions: Number | None,
         requested_range: Sequence[Number] | None,
+        *,
+        flat: bool = False,
     ) -> None:
         if model is not None and any(sizes is not None for sizes in (factors, parameters, actions)):
             raise InputError(
@@ -34,6 +36,8 @@ class Subject:
             )
         self.problem = None if model is None else as_problem(model)
         self.name = "the given sizes" if self.problem is None else self.problem.name
+        self.can_terminate = None if self.problem is None else self.problem.can_terminate
+        self._flat = flat
         self._requested = None if requested_range is None else RewardScale.read(requested_range)
         self._distances: dict[str, Fraction | InputError | None] = {}
         if self.problem is None:
@@ -61,6 +65,8 @@ class Subject:
             raise ModelError(self.name, f"{algorithm.title} needs {needs}", f"Give {option}.")
         if algorithm.learns == "parameters":
             return Structure(parameter_sets=self._sizes.parameter_sets)
+        if self._flat:
+            return self.flat()
         return Structure(self._sizes.factors) if self.problem is None else self.problem.structure()
 
     def flat(self) -> Structure:

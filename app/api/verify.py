@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from pacmdp import __version__
+from pacmdp.bounds.marks import CoqTheorem, machine_checked, theorems_of
 from pacmdp.proofs_tests import ledger
 from pacmdp.proofs_tests.checking.checks import Inequality
 from pacmdp.proofs_tests.checking.evidence import Evidence
 from pacmdp.proofs_tests.checking.running import run_check
 from pacmdp.proofs_tests.checking.values import holds, inputs_text, quantity_text
 from pacmdp.proofs_tests.claim import Status
-from pacmdp.proofs_tests.coq_marks import CoqTheorem, fully_proved, machine_checked, theorems_of
+from pacmdp.proofs_tests.ledger import fully_proved
 from pacmdp.proofs_tests.own_numbers import choose_inequality, evaluate_on, read_inputs
 from pacmdp.proofs_tests.recorded import recorded_evidence
 from pacmdp.reference.display import Displayed

@@ -1,6 +1,8 @@
+import pytest
 from command import document, refusal
 
-from pacmdp.proofs_tests import coq_marks
+from pacmdp.bounds import marks as coq_marks
+from pacmdp.proofs_tests.ledger import fully_proved
 
 PROVED = [
     "strehl/" + name
@@ -11,7 +13,7 @@ PROVED += ["pel/proposition-17", "pel/proposition-23"]
 
 
 def test_the_shipped_marks_are_those_of_the_shipped_sources():
-    assert [claim for claim in PROVED if not coq_marks.fully_proved(claim)] == [], "run make marks"
+    assert [claim for claim in PROVED if not fully_proved(claim)] == [], "run make marks"
     (claim,) = document("verify pel/lemma-7 --workers 1")["claims"]
     assert claim["machine_checked"]
     assert claim["coq"][0]["statement"] in coq_marks.source_texts()[claim["coq"][0]["file"]]
@@ -28,7 +30,7 @@ def test_a_claim_is_fully_proved_only_with_all_that_it_uses(monkeypatch):
     weakened = shipped | {"strehl/lemma-1": [shipped["strehl/lemma-1"][0] | {"covers": "conditional"}]}
     monkeypatch.setattr(coq_marks, "marks", lambda: {"claims": weakened})
     assert coq_marks.machine_checked("strehl/corollary-1")
-    assert not coq_marks.fully_proved("strehl/corollary-1")
+    assert not fully_proved("strehl/corollary-1")
 
 
 def test_a_bound_is_called_machine_checked_only_on_the_strength_of_a_mark(monkeypatch):
@@ -48,3 +50,28 @@ def test_a_bound_with_no_arithmetic_has_no_certificate(tmp_path):
         "bound sysadmin:3 --m 5 --delta 0.1 --certificate", tmp_path / "out.v"
     )
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("model", ["sysadmin:3", "gym:FrozenLake-v1"])
+def test_a_route_has_one_basis_whatever_m_is(model):
+    def bases(option):
+        routes = document(f"bound {model} --algorithm f-rmax --gamma 0.9 --delta 0.1 {option}")["routes"]
+        return {name: route["basis"] for name, route in routes.items()}
+
+    assert bases("--m 5") == bases("--m 1e12") == bases("--epsilon 1")
+
+
+@pytest.mark.parametrize("command", ["run", "simulate --runs 1"])
+def test_a_flat_run_of_a_flat_model_has_the_guarantee_that_bound_gives(command):
+    settings = "gym:FrozenLake-v1 --algorithm f-rmax --gamma 0.9 --epsilon 1 --delta 0.1"
+    promised = document(f"bound {settings}")["guarantee"]
+    assert document(f"{command} {settings} --steps 5 --flat")["guarantee"] == promised
+
+
+def test_sizes_alone_are_said_to_be_of_a_task_that_never_ends():
+    def conditions(subject):
+        return " ".join(document(f"bound {subject} --gamma 0.9 --epsilon 1 --delta 0.1")["conditions"])
+
+    assert "never ends" in conditions("--factors 2:4x3 --algorithm f-rmax")
+    assert "never ends" in conditions("--parameters 3,3 --algorithm pel")
+    assert "never ends" not in conditions("gym:FrozenLake-v1 --algorithm f-rmax")

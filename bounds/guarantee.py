@@ -1,10 +1,10 @@
 """The words that go with a bound: what it guarantees, on what basis and under which conditions."""
 
-from dataclasses import replace
 from fractions import Fraction
 
+from pacmdp.bounds.marks import machine_checked
 from pacmdp.bounds.records import Question, RouteBound
-from pacmdp.proofs_tests.coq_marks import machine_checked
+from pacmdp.bounds.route import Basis, Route
 from pacmdp.reference.algorithms import Algorithm
 from pacmdp.reference.exact import show, show_count
 from pacmdp.reference.rewards import RewardScale
@@ -22,14 +22,18 @@ _CONDITIONS = {
     "factors": "The agent is given the true mean rewards and the dependency function, and plans exactly.",
     "parameters": "The true parameter is in the family, and the agent plans exactly for each member.",
 }
+_NO_END = "The task never ends. For one with episodes, give the model in place of its sizes."
 _ENDING = "The agent values the end of an episode at 0; mistakes are summed over all episodes."
 
 
-def with_strongest_basis(algorithm: Algorithm, route: RouteBound, *, can_terminate: bool) -> RouteBound:
-    """Coq's theorems are about continuing tasks, so they are not claimed for a model that can end."""
-    claim = _WHOLE_ROUTES.get((algorithm.name, route.route))
-    proved = claim is not None and bool(route.work) and not can_terminate and machine_checked(claim)
-    return replace(route, basis="machine-checked") if proved else route
+def basis_of(route: Route, question: Question, epsilon: Fraction | None) -> Basis:
+    """What stands behind `route` on this question. An `epsilon` of None asks for the inverse.
+
+    Coq's theorems are about continuing tasks and an epsilon below the span of the values.
+    """
+    claim = _WHOLE_ROUTES.get((route.algorithm, route.name))
+    covered = not question.can_terminate and (epsilon is None or epsilon < question.value_span)
+    return "machine-checked" if claim and covered and machine_checked(claim) else route.basis
 
 
 def sentence(algorithm: Algorithm, question: Question, best: RouteBound | None) -> str:
@@ -63,9 +67,10 @@ def _confidence(delta: Fraction) -> str:
     return plain if len(plain) <= 10 else f"1 - {show(delta)}"
 
 
-def conditions(algorithm: Algorithm, *, can_terminate: bool) -> tuple[str, ...]:
-    """What must hold of the agent and the run, which no model file can show."""
-    return (_CONDITIONS[algorithm.learns], _NO_TIME_LIMIT, *([_ENDING] if can_terminate else []))
+def conditions(algorithm: Algorithm, question: Question) -> tuple[str, ...]:
+    """What must hold of the agent and the run, and of a model that is known only by its sizes."""
+    ending = {True: [_ENDING], False: [], None: [_NO_END]}[question.can_terminate]
+    return (_CONDITIONS[algorithm.learns], _NO_TIME_LIMIT, *ending)
 
 
 def range_notes(algorithm: Algorithm, used: RewardScale, narrowest: RewardScale | None) -> list[str]:

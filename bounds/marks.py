@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-SOURCES = Path(__file__).with_name("coq")
+SOURCES = Path(__file__).parents[1] / "proofs_tests" / "coq"
 MARKS_FILE = "marks.json"
 
 
@@ -55,11 +55,3 @@ def theorems_of(claim: str) -> tuple[CoqTheorem, ...]:
 def machine_checked(claim: str) -> bool:
     """Whether the whole claim is proved, with no step assumed."""
     return any(theorem.covers == "claim" for theorem in theorems_of(claim))
-
-
-def fully_proved(claim: str) -> bool:
-    """Whether it is machine-checked, and so is everything that the ledger says it uses."""
-    # Imported here, so that reading a mark does not load every check.
-    from pacmdp.proofs_tests.ledger import claims
-
-    return machine_checked(claim) and all(map(fully_proved, claims()[claim].uses))
