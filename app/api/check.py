@@ -13,6 +13,7 @@ from pacmdp.api.check_trace import check_trace
 from pacmdp.api.inputs import ModelSource, PerFactor, as_problem
 from pacmdp.conformance.case import Allowance, Case
 from pacmdp.conformance.hypotheses import correct_hypotheses
+from pacmdp.formats.files import guard_outputs
 from pacmdp.reference.algorithms import algorithm_named
 from pacmdp.reference.errors import InputError
 from pacmdp.reference.exact import Number, whole
@@ -95,6 +96,7 @@ def check(
     from pacmdp.conformance.live.program import ProgramSubject
 
     count, seed = whole(random_models, "random models", least=0), whole(seed, "seed", least=0)
+    guard_outputs(folders=[save])
     with ExitStack() as stack:
         return check_live(
             ObjectSubject(agent)

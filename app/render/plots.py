@@ -1,15 +1,20 @@
 """What all plots share. No window and no global pyplot state is used."""
 
 import io
+from collections.abc import Sequence
+from fractions import Fraction
 from pathlib import Path
 
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
 
 from pacmdp.formats.files import guard_outputs, replacing
 from pacmdp.reference.errors import InputError, quoted
+from pacmdp.reference.exact import to_decimal
 from pacmdp.render.text import printable
 
 _SUFFIXES = (".png", ".svg", ".pdf")
+_PLAIN_POWERS = range(-100, 101)
 
 
 def check_plot_path(path: Path) -> None:
@@ -24,8 +29,23 @@ def check_plot_path(path: Path) -> None:
 def new_figure(title: str, width: float, height: float) -> Figure:
     """A figure whose title is taken literally, whatever the model is called."""
     figure = Figure(figsize=(width, height), layout="constrained")
-    figure.suptitle("\n".join(map(printable, title.splitlines())), parse_math=False, fontsize="medium")
+    figure.suptitle("\n".join(map(_drawable, title.splitlines())), parse_math=False, fontsize="medium")
     return figure
+
+
+def _drawable(text: str) -> str:
+    """A character that the font lacks is spelt out, where Matplotlib would warn and draw a box."""
+    font = get_font(findfont(FontProperties()))
+    return "".join(each if font.get_char_index(ord(each)) else ascii(each)[1:-1] for each in printable(text))
+
+
+def in_units(label: str, values: Sequence[Fraction]) -> tuple[str, list[float]]:
+    """An axis's label and heights. Values near or past the limits of floats are drawn in units of a power of ten."""
+    power = to_decimal(max(map(abs, values)) or 1, 3, "nearest").adjusted()
+    if power in _PLAIN_POWERS:
+        return label, [float(value) for value in values]
+    unit = Fraction(10) ** power
+    return f"{label}\n(in units of 1e{power})", [float(value / unit) for value in values]
 
 
 def save(figure: Figure, path: Path) -> None:

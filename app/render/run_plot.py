@@ -5,16 +5,15 @@ from matplotlib.figure import Figure
 from pacmdp.api.run import RunResult
 from pacmdp.reference.algorithms import ALGORITHMS
 from pacmdp.reference.exact import show
-from pacmdp.render.plots import new_figure
+from pacmdp.render.plots import in_units, new_figure
 from pacmdp.render.run_summary import LEARNED, settings_text
 
 
 def run_figure(result: RunResult) -> Figure:
     """One panel for each total, against the steps."""
     curve, settings = result.curve, result.settings
-    panels: dict[str, list[float]] = {
-        "mean reward so far": [float(at.total_reward / at.steps) for at in curve]
-    }
+    label, rewards = in_units("mean reward so far", [at.total_reward / at.steps for at in curve])
+    panels = {label: rewards}
     if result.amc is not None:
         panels[f"AMC({show(settings.epsilon)})"] = [at.amc for at in curve]
     panels[LEARNED[ALGORITHMS[settings.algorithm].learns]] = [at.learned for at in curve]

@@ -1,11 +1,13 @@
 """A `Simulation` as a plot: how mistakes and reward build up, and how the runs differ."""
 
+from fractions import Fraction
+
 import numpy as np
 from matplotlib.figure import Figure
 
 from pacmdp.api.simulate import Simulation
 from pacmdp.reference.exact import show
-from pacmdp.render.plots import new_figure
+from pacmdp.render.plots import in_units, new_figure
 from pacmdp.render.run_summary import settings_text
 from pacmdp.render.text import plural
 
@@ -15,7 +17,10 @@ def simulation_figure(result: Simulation) -> Figure:
     steps, label = np.array(result.checkpoints), f"AMC({show(result.settings.epsilon)})"
     curves = {label: np.array([each.amc for each in result.repetitions], float)}
     if not result.stop_early:
-        curves["mean reward so far"] = np.array([each.reward for each in result.repetitions]) / steps
+        means = np.array([each.reward for each in result.repetitions]) / steps
+        largest = np.abs(means).max() or 1.0
+        name, (height,) = in_units("mean reward so far", [Fraction(largest)])
+        curves[name] = means / largest * height
     title = f"{result.model}, {plural(len(result.repetitions), 'run')}\n{settings_text(result.settings)}"
     figure = new_figure(title, 4 * len(curves) + 4, 4)
     *panels, spread = figure.subplots(1, len(curves) + 1)
