@@ -124,8 +124,8 @@ def spooling(path: Path) -> Iterator[TextIO]:
         with tempfile.TemporaryFile("w+", encoding="utf-8", newline="", dir=_resolved(path).parent) as spool:
             yield spool
             spool.seek(0)
-            with replacing(path) as scratch, scratch.open("wb") as file:
-                shutil.copyfileobj(spool.buffer, file)
+            with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+                shutil.copyfileobj(spool, file)
 
 
 def _paths(names: Iterable[PathName | None]) -> list[Path]:

@@ -1,16 +1,30 @@
 """The list of commands, and the parsing of a command line."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from pacmdp import __version__
 from pacmdp.cli import bounds, calibrate, check, check_planner, reproduce, run, simulate, solve, teach, verify
 from pacmdp.cli.paths import guarded
 
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except EOFError as error:  # Typer would take it for a user who left a prompt, and exit with 1.
+            raise RuntimeError(f"a stream ended early: {error}") from error
+
+
 app = typer.Typer(
-    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    cls=_Commands,
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 for command in (
     bounds.describe,
@@ -51,11 +65,11 @@ def run_command(arguments: Sequence[str] | None) -> int:
     try:
         typer.main.get_command(app).main(args=arguments, prog_name="pacmdp")
     except SystemExit as end:
-        # Typer turns these three into statuses of its own, and its 1 would read as a failed check.
+        # Typer turns these two into statuses of its own, and its 1 would read as a failed check.
         cause = end.__context__
-        while isinstance(cause, typer.Exit | typer.Abort):
+        while isinstance(cause, typer.Exit):
             cause = cause.__context__
-        if isinstance(cause, KeyboardInterrupt | BrokenPipeError | EOFError):
+        if isinstance(cause, KeyboardInterrupt | BrokenPipeError):
             raise cause from None
         if end.__context__ is None:  # A library called sys.exit.
             raise

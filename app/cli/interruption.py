@@ -7,6 +7,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from pacmdp.cli.progress import last_words
+from pacmdp.reference.long_calls import around_long_call
+
 INTERRUPTED = 130
 
 _SECONDS_TO_UNWIND = 3
@@ -24,6 +27,7 @@ class Interruption:
         """Take over SIGINT, unless the shell has set it aside, as for a background job."""
         if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
             signal.signal(signal.SIGINT, self._unwind)
+            around_long_call.set(self._ending_at_once)
 
     def announce(self, notes: Iterable[str] = ()) -> None:
         """Print the line, once. `notes` say what was kept."""
@@ -31,6 +35,20 @@ class Interruption:
             self._announced = True
             with suppress(OSError):
                 print("Interrupted.", *notes, file=sys.stderr, flush=True)
+
+    @contextmanager
+    def _ending_at_once(self) -> Iterator[None]:
+        """No Python runs during the block, so SIGINT itself ends the process and the ticker prints the line."""
+        if os.getpid() != self._owner:
+            yield
+            return
+        last_words("Interrupted.")
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, self._unwind)
+            last_words("")
 
     def _unwind(self, number: int, frame: object) -> None:
         if os.getpid() != self._owner or self.happened:  # A forked worker is ended by its parent.

@@ -18,7 +18,7 @@ def showing_progress(command: str) -> Iterator[None]:
     with suppress(OSError):  # The work matters more than its progress.
         _ticker = subprocess.Popen(program, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, bufsize=0)
     try:
-        with redirect_stdout(_Report(sys.stdout)):  # type: ignore[type-var]
+        with redirect_stdout(_Report(sys.stdout)):
             yield
     finally:
         end_progress()
@@ -49,6 +49,11 @@ def progress_bar(label: str, total: int | None) -> Iterator[Callable[[int], None
     """The same, for a total that does not change."""
     with counted_progress(label) as report:
         yield lambda done: report(done, total)
+
+
+def last_words(text: str) -> None:
+    """Have `text` printed if this process dies. An empty text takes it back."""
+    _show(f"!{text}")
 
 
 def _show(status: str) -> None:

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from flint import fmpz, fmpz_mat
 
 from pacmdp.reference.errors import LimitError
+from pacmdp.reference.long_calls import around_long_call
 from pacmdp.reference.planning.blocks import blocks
 from pacmdp.reference.planning.ratios import Integer, Ratio, backup, gcd
 from pacmdp.reference.planning.rows import Row
@@ -16,6 +18,7 @@ from pacmdp.reference.planning.sparse import Equation, elimination_order, solve_
 SMALL = 16
 MAX_DENSE_STATES = 4096
 MAX_SPARSE_UPDATES = 2_000_000
+_LONG_SOLVE_STATES = 200
 
 
 def evaluate(rows: Mapping[int, Row], gamma: Ratio) -> dict[int, Ratio]:
@@ -56,8 +59,9 @@ def _solve_small(rows: Mapping[int, Row], gamma: Ratio, known: Mapping[int, Rati
 
 
 def _solve_dense(matrix: fmpz_mat, constants: Sequence[Integer]) -> tuple[list[Integer], Integer]:
-    solution: Any = matrix.solve(fmpz_mat(len(constants), 1, constants))
-    numerators, denominator = solution.numer_denom()
+    with around_long_call.get()() if len(constants) >= _LONG_SOLVE_STATES else nullcontext():
+        solution: Any = matrix.solve(fmpz_mat(len(constants), 1, constants))
+        numerators, denominator = solution.numer_denom()
     return numerators.entries(), denominator
 
 

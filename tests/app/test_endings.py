@@ -13,7 +13,13 @@ PROGRAM = [sys.executable, "-m", "pacmdp"]
 
 @pytest.mark.parametrize(
     ("error", "status"),
-    [(KeyError("x"), 70), (EOFError(), 70), (SystemExit(1), 70), (MemoryError(), 2), (KeyboardInterrupt(), 130)],
+    [
+        (KeyError("x"), 70),
+        (EOFError(), 70),
+        (SystemExit(1), 70),
+        (MemoryError(), 2),
+        (KeyboardInterrupt(), 130),
+    ],
 )
 def test_a_failure_is_one_line_and_never_status_1(monkeypatch, error, status):
     def fail(*arguments, **options):
@@ -46,21 +52,34 @@ def test_a_name_that_the_terminal_lacks_is_spelt_out(tmp_path):
     assert rb"\u03bb" in finished.stdout
 
 
-def test_a_command_that_counts_nothing_shows_progress_and_stops_on_ctrl_c():
-    # One endless call that holds the interpreter, as a large exact solve does.
-    program = (
-        "import signal, pacmdp.api.solve, pacmdp.cli.main\n"
-        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "pacmdp.api.solve.solve = lambda *a, **k: __import__('ctypes').PyDLL(None).sleep(60)\n"
-        "pacmdp.cli.main.main()"
-    )
+@pytest.mark.parametrize(
+    ("work", "status"),
+    [
+        ("time.sleep(60)", 130),
+        # Like a large exact solve, it holds the interpreter.
+        ("with around_long_call.get()(): ctypes.PyDLL(None).sleep(60)", -signal.SIGINT),
+    ],
+)
+def test_a_command_that_counts_nothing_shows_progress_and_stops_on_ctrl_c(work, status):
+    program = f"""
+import ctypes, signal, sys, time, pacmdp.api.solve, pacmdp.cli.main
+from pacmdp.reference.long_calls import around_long_call
+def solve(*arguments, **options):
+    print("started", file=sys.stderr)
+    {work}
+pacmdp.api.solve.solve = solve
+signal.signal(signal.SIGINT, signal.default_int_handler)
+pacmdp.cli.main.main()
+"""
     with subprocess.Popen(
         [sys.executable, "-c", program, "solve", "riverswim"], stderr=subprocess.PIPE, text=True
     ) as process:
-        first = process.stderr.readline()
+        while process.stderr.readline() not in ("started\n", ""):
+            pass
+        progress = process.stderr.readline()
         process.send_signal(signal.SIGINT)
-        assert first.startswith("pacmdp: working")
-        assert (process.stderr.read(), process.wait()) == ("Interrupted.\n", 130)
+        assert progress.startswith("pacmdp: working")
+        assert (process.stderr.read(), process.wait()) == ("Interrupted.\n", status)
 
 
 def test_simulate_needs_no_cache_folder(tmp_path, monkeypatch):

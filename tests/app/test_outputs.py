@@ -14,7 +14,9 @@ from pacmdp.cli.paths import Role, guarded, path_roles
 from pacmdp.render.run_plot import run_figure
 
 PARSED = typer.main.get_command(app).commands
-ROLES = {each.callback.__name__.replace("_", "-"): path_roles(each.callback) for each in app.registered_commands}
+ROLES = {
+    each.callback.__name__.replace("_", "-"): path_roles(each.callback) for each in app.registered_commands
+}
 WRITTEN = (Role.OUTPUT, Role.PLOT, Role.OUTPUT_FOLDER)
 OUTPUTS = [(command, name) for command, roles in ROLES.items() for name in roles if roles[name] in WRITTEN]
 PAIRS = [(command, name, other) for command, name in OUTPUTS for other in ROLES[command] if other != name]

@@ -59,7 +59,8 @@ def test_a_file_behind_a_descriptor_is_added_to(tmp_path, write):
 
 
 @pytest.mark.parametrize(
-    ("writer", "number"), [("replacing", signal.SIGTERM), ("spooling", signal.SIGTERM), ("spooling", signal.SIGKILL)]
+    ("writer", "number"),
+    [("replacing", signal.SIGTERM), ("spooling", signal.SIGTERM), ("spooling", signal.SIGKILL)],
 )
 def test_termination_keeps_the_old_file_and_leaves_no_other(tmp_path, writer, number):
     (old := tmp_path / "old").write_text("old")
