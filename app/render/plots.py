@@ -1,7 +1,9 @@
 """What all plots share. No window and no global pyplot state is used."""
 
 import io
+import re
 from collections.abc import Sequence
+from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 
@@ -11,10 +13,12 @@ from matplotlib.font_manager import FontProperties, findfont, get_font
 from pacmdp.formats.files import guard_outputs, replacing
 from pacmdp.reference.errors import InputError, quoted
 from pacmdp.reference.exact import to_decimal
-from pacmdp.render.text import printable
+from pacmdp.render.text import printable, rounded
 
 _SUFFIXES = (".png", ".svg", ".pdf")
 _PLAIN_POWERS = range(-100, 101)
+_NUMBER = re.compile(r"\d+(?:[./]\d+)?")
+_LONGEST_NUMBER = 20
 
 
 def check_plot_path(path: Path) -> None:
@@ -29,14 +33,25 @@ def check_plot_path(path: Path) -> None:
 def new_figure(title: str, width: float, height: float) -> Figure:
     """A figure whose title is taken literally, whatever the model is called."""
     figure = Figure(figsize=(width, height), layout="constrained")
-    figure.suptitle("\n".join(map(_drawable, title.splitlines())), parse_math=False, fontsize="medium")
+    figure.suptitle("\n".join(map(drawable, title.splitlines())), parse_math=False, fontsize="medium")
     return figure
 
 
-def _drawable(text: str) -> str:
-    """A character that the font lacks is spelt out, where Matplotlib would warn and draw a box."""
-    font = get_font(findfont(FontProperties()))
-    return "".join(each if font.get_char_index(ord(each)) else ascii(each)[1:-1] for each in printable(text))
+def drawable(text: str) -> str:
+    """`text` with long numbers shortened, and each character that the font lacks spelt out in place of a box."""
+    font, short = get_font(findfont(FontProperties())), printable(_NUMBER.sub(_shortened, text))
+    return "".join(each if font.get_char_index(ord(each)) else ascii(each)[1:-1] for each in short)
+
+
+def _shortened(number: re.Match[str]) -> str:
+    above, _, below = number[0].partition("/")
+    if len(number[0]) <= _LONGEST_NUMBER or not Decimal(below or 1):
+        return number[0]
+    value = Fraction(Decimal(above)) / Fraction(Decimal(below or 1))
+    near = to_decimal(value, 6, "nearest")
+    digits, _, power = f"{near:.5e}".partition("e")
+    text = f"{digits.rstrip('0').rstrip('.')}e{int(power)}" if abs(int(power)) > 3 else rounded(value, 6)
+    return text if Fraction(near) == value else f"~{text}"
 
 
 def in_units(label: str, values: Sequence[Fraction]) -> tuple[str, list[float]]:

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from pacmdp.api.run import RunResult
 from pacmdp.reference.algorithms import ALGORITHMS
 from pacmdp.reference.exact import show
-from pacmdp.render.plots import in_units, new_figure
+from pacmdp.render.plots import drawable, in_units, new_figure
 from pacmdp.render.run_summary import LEARNED, settings_text
 
 
@@ -15,7 +15,7 @@ def run_figure(result: RunResult) -> Figure:
     label, rewards = in_units("mean reward so far", [at.total_reward / at.steps for at in curve])
     panels = {label: rewards}
     if result.amc is not None:
-        panels[f"AMC({show(settings.epsilon)})"] = [at.amc for at in curve]
+        panels[drawable(f"AMC({show(settings.epsilon)})")] = [at.amc for at in curve]
     panels[LEARNED[ALGORITHMS[settings.algorithm].learns]] = [at.learned for at in curve]
     figure = new_figure(
         f"{result.model}, seed {result.seed}\n{settings_text(settings)}", 8, 2.2 * len(panels) + 0.6

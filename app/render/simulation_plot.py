@@ -7,14 +7,14 @@ from matplotlib.figure import Figure
 
 from pacmdp.api.simulate import Simulation
 from pacmdp.reference.exact import show
-from pacmdp.render.plots import in_units, new_figure
+from pacmdp.render.plots import drawable, in_units, new_figure
 from pacmdp.render.run_summary import settings_text
 from pacmdp.render.text import plural
 
 
 def simulation_figure(result: Simulation) -> Figure:
     """The bands show the spread of the runs, and not the uncertainty of the mean."""
-    steps, label = np.array(result.checkpoints), f"AMC({show(result.settings.epsilon)})"
+    steps, label = np.array(result.checkpoints), drawable(f"AMC({show(result.settings.epsilon)})")
     curves = {label: np.array([each.amc for each in result.repetitions], float)}
     if not result.stop_early:
         means = np.array([each.reward for each in result.repetitions]) / steps

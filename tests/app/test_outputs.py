@@ -11,6 +11,7 @@ from command import pacmdp, refusal
 import pacmdp as api
 from pacmdp.cli.commands import app
 from pacmdp.cli.paths import Role, guarded, path_roles
+from pacmdp.render.plots import drawable
 from pacmdp.render.run_plot import run_figure
 
 PARSED = typer.main.get_command(app).commands
@@ -119,6 +120,10 @@ def test_a_plot_of_rewards_beyond_floats_names_its_unit(power):
     axes = run_figure(result).axes[0]
     assert f"units of 1e{power}" in axes.get_ylabel()
     assert list(axes.lines[0].get_ydata()) == pytest.approx([0, 2, 8 / 3, 3])
+
+
+def test_long_numbers_in_a_label_are_short_and_marked_if_rounded():
+    assert drawable(f"0.95 in [{25 * 10**400}, {10**30 + 1}/{3 * 10**30}]") == "0.95 in [2.5e401, ~0.333333]"
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
