@@ -11,7 +11,7 @@ from pacmdp.reference.errors import LimitError, ModelError
 
 ACTION_VARIABLE = "action"
 NOOP = "noop"
-_FEWER = "Lower max-nondef-actions, or use fewer objects."
+_FEWER = "Only an instance with fewer joint actions can be read."
 _SEARCH_WEIGHT = 5
 
 
@@ -37,7 +37,9 @@ class JointActions:
         if len(found) > MAX_JOINT_ACTIONS:
             raise LimitError("", f"there are more than {MAX_JOINT_ACTIONS:,} legal joint actions", _FEWER)
         if not found:
-            raise ModelError("", "no action is legal", "Relax the constraints or max-nondef-actions.")
+            raise ModelError(
+                "", "no action is legal", "Look for a mistake in the constraints or max-nondef-actions."
+            )
         self.labels: list[str] = []
         self._changing: dict[str, list[str]] = {name: [] for name in names}
         for positions in sorted(found, key=lambda positions: (len(positions), positions)):

@@ -37,7 +37,7 @@ def read_constraints(domain: Block, vocabulary: Vocabulary, grounder: Grounder) 
                     raise ModelError(
                         tree.place,
                         f"the precondition reads {quoted(state[0])}, so legality depends on the state",
-                        "Remove it, and let the CPFs ignore an action that is not allowed.",
+                        "Only a model whose actions are legal in every state can be read.",
                     )
                 else:
                     has_invariants = True
@@ -53,7 +53,7 @@ def _ground(tree: Tree, grounder: Grounder) -> Expression:
         raise ModelError(
             tree.place,
             "the constraint is not an exact condition on the present step",
-            "Make it true or false, with no Bernoulli, next value or function such as exp.",
+            "Only a condition with no Bernoulli, next value or function such as exp can be read.",
         )
     if condition is False:
         raise ModelError(tree.place, "the non-fluents break this constraint", "Correct the instance.")

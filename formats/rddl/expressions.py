@@ -80,7 +80,7 @@ def number(expression: Expression) -> Fraction:
         raise ModelError(
             "",
             f"{' and '.join(sorted(irrational_functions(expression)))} has no exact value",
-            "To solve or run the model, put a rational expression in its place.",
+            "Its bounds need only the structure, but only rational probabilities can be solved or run.",
         )
     return Fraction(expression)
 

@@ -18,6 +18,9 @@ from pacmdp.reference.errors import LimitError, ModelError, quoted, suggest
 Scope: TypeAlias = Mapping[str, str]
 Binding: TypeAlias = Mapping[str, str]
 
+RANDOM_NUMBER_FIX = (
+    "For a random number or reward, write the model in TOML, with a coupling variable for the draw."
+)
 _LOGICAL = {"^", "|", "~", "<=>"}
 _BUILT_IN = {"+", "-", "*", "/", "if", "Bernoulli", *_LOGICAL, *COMPARISONS}
 _AGGREGATES = {"sum": "+", "avg": "+", "prod": "*", "min": "min", "max": "max", "forall": "^", "exists": "|"}
@@ -48,7 +51,7 @@ class Grounder:
             raise LimitError(
                 tree.place,
                 f"with this expression the ground problem has more than {MAX_GROUND_SIZE:,} terms",
-                "Use fewer objects, or quantify over fewer variables at once.",
+                "Move each factor out of the quantifiers whose variables it does not read, if there is one.",
             )
         return template
 
@@ -61,7 +64,9 @@ class Grounder:
             return self._aggregate(tree, scope)
         if tree.kind == "unsupported":
             raise ModelError(
-                tree.place, f"{tree.text} is not supported", "Rewrite it with if, arithmetic and Bernoulli."
+                tree.place,
+                f"{tree.text} is not supported",
+                "Only what if, arithmetic and Bernoulli express exactly can be read.",
             )
         if tree.text in ("==", "~=") and any(operand.text.startswith("?") for operand in tree.operands):
             return self._same_object(tree, scope)
@@ -157,7 +162,7 @@ def _check_arity(tree: Tree) -> None:
         raise ModelError(
             tree.place,
             f"the function {quoted(tree.text)} is not supported",
-            f"Use only {', '.join(FUNCTION_ARITY)}; a fluent's arguments go in round brackets.",
+            f"Only {', '.join(FUNCTION_ARITY)} can be read; a fluent's arguments go in round brackets.",
         )
     if len(tree.operands) != FUNCTION_ARITY[tree.text]:
         raise ModelError(
@@ -181,13 +186,13 @@ def _applied(
         raise ModelError(
             tree.place,
             "this if is random, and one of its branches gives a number",
-            "In a CPF make each branch true, false or a Bernoulli; in a reward, write the mean.",
+            f"In a CPF, a branch that is true with chance p is written Bernoulli(p). {RANDOM_NUMBER_FIX}",
         )
     if random and not logical:
         raise ModelError(
             tree.place,
             f"a random value is used as a number, in {quoted(tree.text)}",
-            "Use Bernoulli only under if and the logical operators; in a reward, write its mean.",
+            RANDOM_NUMBER_FIX,
         )
     return Template(
         ground,

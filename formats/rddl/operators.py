@@ -46,7 +46,7 @@ def of_bounded_size(value: Fraction, power: int = 1) -> Fraction:
     """`value`, unless that power of it would be too long to compute with."""
     if (max(value.numerator.bit_length(), value.denominator.bit_length()) - 1) * power > MAX_NUMBER_BITS:
         raise LimitError(
-            "", f"a number grows past {MAX_NUMBER_BITS:,} bits", "Use smaller exponents or fewer digits."
+            "", f"a number grows past {MAX_NUMBER_BITS:,} bits", "Only shorter numbers can be held exactly."
         )
     return value
 

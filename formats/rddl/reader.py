@@ -58,7 +58,7 @@ def _refuse_termination(source: Source) -> None:
             raise ModelError(
                 condition.place,
                 "a termination condition is not supported",
-                "Remove it, and make those states absorbing with a reward of 0.",
+                "Write the model in TOML, where a terminal condition ends the episode.",
             )
 
 

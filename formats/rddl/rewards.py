@@ -17,7 +17,7 @@ from pacmdp.formats.rddl.expressions import (
     size,
     substitute,
 )
-from pacmdp.formats.rddl.grounding import Grounder
+from pacmdp.formats.rddl.grounding import RANDOM_NUMBER_FIX, Grounder
 from pacmdp.formats.rddl.intervals import interval
 from pacmdp.formats.rddl.limits import Work
 from pacmdp.formats.rddl.syntax import Block
@@ -36,11 +36,13 @@ def reward_terms(domain: Block, grounder: Grounder, actions: JointActions) -> li
     template = grounder.template(tree, {})
     with located(place):
         if template.random:
-            raise ModelError("", "the reward is random", "Write its mean: p in place of Bernoulli(p).")
+            raise ModelError("", "the reward is random", RANDOM_NUMBER_FIX)
         reward = template.ground({})
         if functions := irrational_functions(reward):
             raise ModelError(
-                "", f"the reward uses {min(functions)}, which has no exact value", "Write it with decimals."
+                "",
+                f"the reward uses {min(functions)}, which has no exact value",
+                "Only rational rewards can be read.",
             )
         return _terms(reward, actions, place)
 

@@ -46,5 +46,5 @@ def _refuse_character(token: Any) -> NoReturn:
     raise ModelError(
         where,
         f"the character {quoted(character)} is not part of RDDL",
-        "Remove or retype it; a comment starts with //.",
+        "Write what it means in RDDL's notation; a comment starts with //.",
     )

@@ -65,7 +65,7 @@ def _template(head: str, tree: Tree, scope: Scope, grounder: Grounder) -> Templa
             tree.place,
             f"the CPF of {head} reads a next-state value, so the factors need not be independent"
             " (Strehl's Assumption 1)",
-            "Write it in terms of the present state and action.",
+            "Write the model in TOML, with a coupling variable for the draw that both values share.",
         )
     if not template.boolean:
         raise ModelError(

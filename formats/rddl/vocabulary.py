@@ -14,11 +14,14 @@ from pacmdp.reference.errors import LimitError, ModelError, quoted, suggest
 from pacmdp.reference.variables import label
 
 STATE, ACTION, NON_FLUENT = "state-fluent", "action-fluent", "non-fluent"
-_INLINE = "Write its expression out wherever it is used."
+_SHARED = (
+    "Write the model in TOML, where all uses of a coupling variable share one draw. Only a fluent that no"
+    " random draw affects can be replaced by its expression."
+)
 _UNSUPPORTED_KINDS = {
-    "observ-fluent": "The guarantees are for MDPs: use the fully observed version of the domain.",
-    "interm-fluent": _INLINE,
-    "derived-fluent": _INLINE,
+    "observ-fluent": "Only fully observed problems can be read: the guarantees are for MDPs.",
+    "interm-fluent": _SHARED,
+    "derived-fluent": _SHARED,
 }
 _EXAMPLES = {"bool": "true or false", "int": "a whole number", "real": "a finite number"}
 
@@ -103,7 +106,7 @@ class Vocabulary:
             raise ModelError(
                 place,
                 f"the {kind} {quoted(name)} has the type {declared.range}, which is not supported",
-                "Encode it as bool fluents, or write the model in TOML, which has any finite domain.",
+                "If it has finitely many values, write the model in TOML, which has any finite domain.",
             )
         if name in self.fluents:
             raise ModelError(place, f"{quoted(name)} is declared twice", "Declare it once.")
@@ -122,7 +125,7 @@ class Vocabulary:
                 raise LimitError(
                     fluent.place,
                     f"with {quoted(fluent.name)} there are more than {most:,} ground {kind}s",
-                    "Use an instance with fewer objects.",
+                    "Only an instance with fewer objects can be read.",
                 )
             defaults |= {ground_name(fluent.name, row): fluent.default for row in self.tuples(fluent.types)}
         return defaults

@@ -1,5 +1,6 @@
 """Each unsupported or mistaken input is refused, with its place and its cause."""
 
+import re
 import sys
 
 import pytest
@@ -148,3 +149,23 @@ def test_without_the_extra(monkeypatch):
     monkeypatch.setattr(parser, "_grammar", parser._grammar.__wrapped__)
     with pytest.raises(MissingExtraError, match="'rddl' extra"):
         read_rddl(DOMAIN, INSTANCE)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "advice"),
+    [
+        (WEAR, "load : { interm-fluent, bool }; " + WEAR, "TOML.*share one draw"),
+        (WEAR, "load : { derived-fluent, bool }; " + WEAR, "TOML.*share one draw"),
+        (DRAW, "working'(p1)", "TOML.*coupling"),
+        (COST, "Bernoulli(0.5)", "TOML.*coupling"),
+        ("reward = sum", "reward = Bernoulli(0.5); // sum", "TOML.*coupling"),
+        (RULES, "termination { working(p1); }; " + RULES, "TOML.*terminal"),
+        (RULES, RULES + " repair(p1) => working(p2);", "^Only .* can be read"),
+        (COST, "exp[repair(?p)]", "^Only .* can be read"),
+        (DRAW, "Normal(0, 1) > 0", "^Only .* can be read"),
+    ],
+)
+def test_no_advice_would_change_the_model(old, new, advice, tmp_path):
+    with pytest.raises(InputError) as refusal:
+        edited_pumps(tmp_path, (old, new))
+    assert re.search(advice, refusal.value.fix)
