@@ -25,8 +25,10 @@ def exact(value: object, where: str) -> Fraction:
     """Any kind of number, or its text, as a fraction. `where` names it in an error."""
     if isinstance(value, Fraction):
         return value
-    if isinstance(value, str | Decimal):
+    if isinstance(value, str):
         return _from_text(str(value), where)
+    if isinstance(value, Decimal):
+        return _from_text(f"{value:g}", where)
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
         return Fraction(int(value.numerator), int(value.denominator))
     if isinstance(value, numbers.Real) and not isinstance(value, bool):
@@ -71,14 +73,24 @@ def _from_float(value: numbers.Real, where: str) -> Fraction:
     """A short decimal is taken as typed. A long one is a nearby simple fraction, if there is one."""
     if not math.isfinite(value):
         raise _not_a_number(value, where)
-    # str, not float: it gives the shortest text at the value's own width, so float32's 0.1 is 1/10.
-    shortest = Decimal(str(value))
+    shortest = Decimal(_shortest_text(value))
     as_printed = Fraction(shortest)
-    if len(shortest.normalize().as_tuple().digits) <= _TYPED_DIGITS:
+    # Not Decimal.normalize, which rounds to the precision of the caller's context.
+    if not any(shortest.as_tuple().digits[_TYPED_DIGITS:]):
         return as_printed
     neighbour = as_printed.limit_denominator(_NEIGHBOUR_DENOMINATOR)
     close = abs(neighbour - as_printed) <= _NEIGHBOUR_ERROR * max(Fraction(1), abs(as_printed))
     return neighbour if neighbour and close else as_printed
+
+
+def _shortest_text(value: object) -> str:
+    """The fewest digits that identify `value` at its own width, so that float32's 0.1 is "0.1"."""
+    if isinstance(value, float):
+        return repr(float(value))
+    import numpy as np  # Here, so that reading text and plain floats does not load it.
+
+    # str() of a NumPy float follows the caller's print options.
+    return np.format_float_scientific(value) if isinstance(value, np.floating) else str(value)
 
 
 def ceiling_of_root(square: Fraction | int) -> int:
@@ -89,7 +101,8 @@ def ceiling_of_root(square: Fraction | int) -> int:
 
 def to_decimal(value: Fraction | int, digits: int, rounding: Rounding) -> Decimal:
     """`value` to `digits` significant digits. "up" is towards plus infinity."""
-    context = Context(prec=digits, rounding=_MODES[rounding], Emax=10**9, Emin=-(10**9))
+    # A setting that is left out would be copied from decimal.DefaultContext, which callers can change.
+    context = Context(prec=digits, rounding=_MODES[rounding], Emax=10**9, Emin=-(10**9), clamp=0, traps=[])
     return context.divide(Decimal(value.numerator), Decimal(value.denominator))
 
 
