@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from numbers import Integral
 from typing import TypeAlias
 
 from pacmdp.reference.errors import InputError, LimitError, ModelError, quoted, suggest
-from pacmdp.reference.exact import exact, show
+from pacmdp.reference.exact import brief, exact, show
 
 Value: TypeAlias = bool | int | str | Fraction
 Domain: TypeAlias = Sequence[Value | float]
@@ -23,6 +24,18 @@ def label(value: object) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     return show(value) if isinstance(value, Fraction | int) else str(value)
+
+
+def checked_index(index: object, size: int, where: str) -> int:
+    """`index` as a plain int. Anything but an integer from 0 to `size` - 1 is refused."""
+    if type(index) is int and 0 <= index < size:
+        return index
+    fix = f"Use an integer from 0 to {brief(size - 1)}."
+    if isinstance(index, bool) or not isinstance(index, Integral):
+        raise InputError(where, f"the {type(index).__name__} {quoted(index)} is not an index", fix)
+    if not 0 <= int(index) < size:
+        raise InputError(where, f"{brief(int(index))} is not one of the model's indices", fix)
+    return int(index)
 
 
 @dataclass(frozen=True)
@@ -109,13 +122,19 @@ class Space:
 
     def index(self, positions: Iterable[int]) -> int:
         """The index of the element whose variables stand at `positions`."""
-        index = 0
-        for variable, position in zip(self.variables, positions, strict=True):
-            index = index * variable.size + position
+        given, index = tuple(positions), 0
+        if len(given) != len(self.variables):
+            raise InputError(
+                "positions", f"there are {len(given)}", f"Give {len(self.variables)}, one for each variable."
+            )
+        for variable, position in zip(self.variables, given, strict=True):
+            size = variable.size
+            index = index * size + checked_index(position, size, variable.name)
         return index
 
     def positions(self, index: int) -> tuple[int, ...]:
         """The inverse of `index`."""
+        index = checked_index(index, self.size, "index")
         backwards = []
         for variable in reversed(self.variables):
             index, position = divmod(index, variable.size)

@@ -1,24 +1,22 @@
-"""Checks that what an agent is shown belongs to its problem."""
+"""Checks that what an agent is shown belongs to its problem.
 
-from numbers import Integral
+They come before any cache is read, since 1.0 and True would find the entry of 1.
+"""
 
-from pacmdp.reference.errors import InputError, quoted
 from pacmdp.reference.models.base import Problem
 from pacmdp.reference.step import Step
-from pacmdp.reference.variables import Space
+from pacmdp.reference.variables import checked_index
 
 
-def check_index(index: object, space: Space, where: str) -> None:
-    """Refuse anything but an index into `space`."""
-    if not isinstance(index, Integral) or not 0 <= int(index) < space.size:
-        raise InputError(
-            where, f"{quoted(index)} is not one of the model's indices", f"Use 0 to {space.size - 1}."
-        )
+def check_state(problem: Problem, state: int) -> None:
+    """Refuse anything but one of the states of `problem`."""
+    checked_index(state, problem.states.size, "state")
 
 
 def check_step(problem: Problem, step: Step) -> None:
     """Refuse a step with an index that `problem` does not have."""
-    check_index(step.state, problem.states, "state")
-    check_index(step.action, problem.actions, "action")
-    check_index(step.next_state, problem.states, "next_state")
-    check_index(step.coupling, problem.coupling, "coupling")
+    states = problem.states.size
+    checked_index(step.state, states, "state")
+    checked_index(step.action, problem.actions.size, "action")
+    checked_index(step.next_state, states, "next_state")
+    checked_index(step.coupling, problem.coupling.size, "coupling")

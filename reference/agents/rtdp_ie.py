@@ -15,7 +15,7 @@ from fractions import Fraction
 from typing import NamedTuple, Self
 
 from pacmdp.reference.agents.base import Agent
-from pacmdp.reference.agents.indices import check_index, check_step
+from pacmdp.reference.agents.indices import check_state, check_step
 from pacmdp.reference.errors import InputError, LimitError
 from pacmdp.reference.exact import brief, ceiling_of_root, exact, show_count
 from pacmdp.reference.models.base import Problem
@@ -63,9 +63,8 @@ class RtdpIe(Agent):
         return tuple(action for action, value in enumerate(q) if value == best)
 
     def observe(self, step: Step) -> None:
+        check_step(self._problem, step)
         before = self._samples.get((step.state, step.action), _UNTRIED)
-        if step.next_state not in before.arrivals:
-            check_step(self._problem, step)
         arrivals = dict(before.arrivals)
         if not step.terminated:
             arrivals[step.next_state] = arrivals.get(step.next_state, 0) + 1
@@ -89,10 +88,8 @@ class RtdpIe(Agent):
         return ceiling_of_root(square)
 
     def _q_of(self, state: int) -> tuple[int, ...]:
-        if state in self._q:
-            return self._q[state]
-        check_index(state, self._problem.states, "state")
-        return self._initial_q
+        check_state(self._problem, state)
+        return self._q.get(state, self._initial_q)
 
     def q_values(self, state: int) -> tuple[Fraction, ...]:
         return tuple(Fraction(value, GRID) for value in self._q_of(state))

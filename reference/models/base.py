@@ -1,7 +1,8 @@
 """The two interfaces that everything else is written against: a model, and a family of models.
 
 States, actions, coupling values and parameters are indices into their `Space`. Rewards are in the
-user's units. A terminated transition leads to `END`, whose value is known to be 0.
+user's units. A terminated transition leads to `END`, whose value is known to be 0. Every method refuses an
+index outside its `Space` with an `InputError`.
 """
 
 from abc import ABC, abstractmethod
@@ -15,7 +16,7 @@ from pacmdp.reference.exact import Number
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.settings import read_gamma
 from pacmdp.reference.structure import Structure
-from pacmdp.reference.variables import Space
+from pacmdp.reference.variables import Space, checked_index
 
 END = -1
 # Next states, an integer weight for each, and the total that turns the weights into probabilities.
@@ -74,6 +75,18 @@ class Problem(ABC):
         """Every (state, action)."""
         return ((state, action) for state in range(self.states.size) for action in range(self.actions.size))
 
+    def _check_pair(self, state: int, action: int) -> None:
+        checked_index(state, self.states.size, "state")
+        checked_index(action, self.actions.size, "action")
+
+    def _check_transition(
+        self, state: int, action: int, next_state: int, coupling: int | None = None
+    ) -> None:
+        self._check_pair(state, action)
+        checked_index(next_state, self.states.size, "next_state")
+        if coupling is not None:
+            checked_index(coupling, self.coupling.size, "coupling")
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name!r}>"
 
@@ -96,12 +109,14 @@ class Model(Problem):
 
     def ends(self, state: int, action: int, next_state: int) -> bool:
         """Whether a factored model's episode ends on this transition. A flat model's end has to be learned."""
+        self._check_transition(state, action, next_state)
         return False
 
     def outcomes_into(
         self, state: int, action: int, next_state: int, coupling: int | None = None
     ) -> Sequence[Outcome]:
         """The possible outcomes that have this next state, and these coupling values if they are given."""
+        self._check_transition(state, action, next_state, coupling)
         return [
             outcome
             for outcome in self.outcomes(state, action)
@@ -162,6 +177,7 @@ class Family(Problem):
 
     def component_space(self, component: int) -> Space:
         """Theta^i."""
+        checked_index(component, len(self.components), "component")
         return Space(tuple(self.parameters.variables[position] for position in self.components[component]))
 
     def parameter_sets(self) -> tuple[int, ...]:

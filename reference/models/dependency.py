@@ -61,6 +61,7 @@ class FactoredModel(Model):
             )
 
     def dependencies(self, state: int, action: int) -> tuple[Hashable, ...]:
+        self._check_pair(state, action)
         arguments = self.states.assignment(state), self.actions.assignment(action)
         found = tuple(self._dependency(*arguments, factor.name) for factor in self.states.variables)
         for factor, identifier, declared in zip(
@@ -88,6 +89,7 @@ class FactoredModel(Model):
         return {Outcome(reward, self.states.index(values)): p for values, p in joint.items()}
 
     def mean_reward(self, state: int, action: int) -> Fraction:
+        self._check_pair(state, action)
         if self._reward is None:
             raise ModelError(self.name, "the model has no reward", "Give one to solve or run it.")
         reward = exact(self._reward(self.states.assignment(state), self.actions.assignment(action)), "reward")

@@ -10,7 +10,7 @@ from pacmdp.reference.models.base import Family, Model, Outcome
 from pacmdp.reference.models.table import flat_structure
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.structure import Structure
-from pacmdp.reference.variables import Space, Value
+from pacmdp.reference.variables import Space, Value, checked_index
 
 MAX_COMPARED_LAWS = 10**6
 
@@ -58,9 +58,10 @@ class ListedFamily(Family):
         self.can_terminate = any(model.can_terminate for model in self._members)
 
     def member(self, parameter: int) -> Model:
-        return self._members[parameter]
+        return self._members[checked_index(parameter, self.parameters.size, "parameter")]
 
     def likelihoods(self, state: int, action: int) -> Mapping[Outcome, Sequence[Sequence[Fraction]]]:
+        self._check_pair(state, action)
         laws, zero = [model.outcomes(state, action) for model in self._members], Fraction(0)
         possible = dict.fromkeys(outcome for law in laws for outcome in law)
         return {outcome: [[law.get(outcome, zero) for law in laws]] for outcome in possible}

@@ -77,9 +77,11 @@ class TableModel(Model):
         return state
 
     def outcomes(self, state: int, action: int) -> Mapping[Outcome, Fraction]:
+        self._check_pair(state, action)
         return self._rows[state][action]
 
     def dependencies(self, state: int, action: int) -> tuple[Hashable, ...]:
+        self._check_pair(state, action)
         return ((state, action),)
 
     def structure(self) -> Structure:

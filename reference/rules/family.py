@@ -23,7 +23,7 @@ from pacmdp.reference.rules.draws import Draw
 from pacmdp.reference.rules.model import RuleMember, RuleProblem
 from pacmdp.reference.rules.network import Couplings, Network
 from pacmdp.reference.rules.system import System
-from pacmdp.reference.variables import Domain, Value
+from pacmdp.reference.variables import Domain, Value, checked_index
 
 MAX_COMPARED_OUTCOMES = 500_000
 MAX_STEP_OUTCOMES = 20_000
@@ -69,9 +69,10 @@ class RuleFamily(RuleProblem, Family):
         self.actual = None if actual is None else self.parameters.index_of(actual, "actual")
 
     def member(self, parameter: int) -> Model:
-        return RuleMember(self, parameter)
+        return RuleMember(self, checked_index(parameter, self.parameters.size, "parameter"))
 
     def likelihoods(self, state: int, action: int) -> Mapping[Outcome, Factors]:
+        self._check_pair(state, action)
         certain = [[laws.ONE] * len(values) for values in self._component_contexts]
         branches = [(self._network.context(0, state, action), certain)]
         for draw in self._network.draws.values():

@@ -51,17 +51,21 @@ class RuleMember(RuleProblem, Model):
         return not any(summand.drawn for summand in self._system.summands)
 
     def outcomes(self, state: int, action: int) -> Mapping[Outcome, Fraction]:
+        self._check_pair(state, action)
         return self._system.outcomes(self._parameter, state, action)
 
     def outcomes_into(
         self, state: int, action: int, next_state: int, coupling: int | None = None
     ) -> Sequence[Outcome]:
+        self._check_transition(state, action, next_state, coupling)
         return self._system.outcomes_into(self._parameter, state, action, next_state, coupling)
 
     def mean_reward(self, state: int, action: int) -> Fraction:
+        self._check_pair(state, action)
         return self._weights.mean_reward(state, action)
 
     def successor_weights(self, state: int, action: int) -> Weights:
+        self._check_pair(state, action)
         return self._weights.successor_weights(state, action)
 
     @cached_property
@@ -69,9 +73,11 @@ class RuleMember(RuleProblem, Model):
         return PairWeights(self._system, self._parameter)
 
     def ends(self, state: int, action: int, next_state: int) -> bool:
+        self._check_transition(state, action, next_state)
         return self._system.ends(state, action, next_state)
 
     def sample(self, state: int, action: int, pick: Callable[[Mapping[Any, Fraction]], Any]) -> Outcome:
+        self._check_pair(state, action)
         network = self._system.network
         step = network.context(self._parameter, state, action)
         for slot, draw in network.draws.items():
@@ -79,6 +85,7 @@ class RuleMember(RuleProblem, Model):
         return self._system.outcome(step)
 
     def dependencies(self, state: int, action: int) -> tuple[Hashable, ...]:
+        self._check_pair(state, action)
         return self._system.dependencies(state, action)
 
     def narrowest_range(self, *, means: bool) -> RewardScale | None:

@@ -12,6 +12,7 @@ from fractions import Fraction
 from typing import Self
 
 from pacmdp.reference.agents.base import Agent
+from pacmdp.reference.agents.indices import check_state, check_step
 from pacmdp.reference.agents.pel.elimination import RatioTest, threshold
 from pacmdp.reference.agents.pel.likelihood import Likelihood
 from pacmdp.reference.agents.pel.members import Members
@@ -33,10 +34,13 @@ class ParameterElimination(Agent):
     choice: OptimisticChoice
 
     def allowed_actions(self, state: int) -> tuple[int, ...]:
+        check_state(self.likelihood.members.family, state)
         # 2. Find the optimistic parameters. 3. Act optimally for one of them.
         return self.choice.actions(self.lists, state)
 
     def observe(self, step: Step) -> None:
+        check_step(self.likelihood.members.family, step)
+
         # 1. Stop learning once every list is a singleton.
         if all(len(plausible.values) == 1 for plausible in self.lists):
             return
@@ -53,6 +57,9 @@ class ParameterElimination(Agent):
             plausible.remove(plausible.impossible)
             # 5b, 5c. Eliminate those that the likeliest value beats by more than the threshold.
             plausible.remove(self.test.rejected(plausible))
+
+    def q_values(self, state: int) -> None:
+        check_state(self.likelihood.members.family, state)
 
     def copy(self) -> Self:
         twin = copy.copy(self)

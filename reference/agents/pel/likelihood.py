@@ -6,7 +6,6 @@ from typing import TypeAlias
 
 import numpy as np
 
-from pacmdp.reference.agents.indices import check_step
 from pacmdp.reference.agents.pel.members import Members
 from pacmdp.reference.agents.pel.plausible import Factor
 from pacmdp.reference.errors import ImpossibleObservationError
@@ -39,7 +38,6 @@ class Likelihood:
             step.coupling,
         )
         if (evidence := self._evidence.get(key)) is None:
-            check_step(self.members.family, step)
             probabilities = self.probabilities(step.state, step.action, _outcome(step))
             if probabilities is None:
                 raise self.impossible(step)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from pacmdp.reference import laws
-from pacmdp.reference.agents.indices import check_index
 from pacmdp.reference.agents.pel.estimates import estimate
 from pacmdp.reference.agents.pel.members import Indices, Members
 from pacmdp.reference.errors import LimitError
@@ -67,7 +66,6 @@ class Plans:
 
     def _region(self, state: int) -> _Region:
         if state not in self._regions:
-            check_index(state, self.members.family.states, "state")
             self._plan_from([int(state)])
         return self._regions[state]
 

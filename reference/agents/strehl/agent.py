@@ -13,7 +13,7 @@ from fractions import Fraction
 from typing import Self
 
 from pacmdp.reference.agents.base import Agent
-from pacmdp.reference.agents.indices import check_index, check_step
+from pacmdp.reference.agents.indices import check_state, check_step
 from pacmdp.reference.agents.strehl.estimators import FirstSamples, Rewards
 from pacmdp.reference.agents.strehl.factoring import FlatFactoring
 from pacmdp.reference.agents.strehl.optimism import Optimism
@@ -21,6 +21,7 @@ from pacmdp.reference.agents.strehl.planner import ExactPlanner
 from pacmdp.reference.models.base import Problem
 from pacmdp.reference.planning.rows import Row
 from pacmdp.reference.step import Step
+from pacmdp.reference.variables import checked_index
 
 
 class FactoredAgent(Agent):
@@ -56,6 +57,8 @@ class FactoredAgent(Agent):
 
     def counts(self, state: int, action: int) -> list[int]:
         """c_1, ..., c_n."""
+        check_state(self._problem, state)
+        checked_index(action, self._problem.actions.size, "action")
         return [self.samples.count(component) for component in self.factoring.components(state, action)]
 
     def row(self, state: int, action: int) -> Row:
@@ -76,8 +79,8 @@ class FactoredAgent(Agent):
         return [self.row(state, action) for action in self._actions]
 
     def _plan(self, state: int) -> tuple[tuple[Fraction, ...], tuple[int, ...]]:
+        check_state(self._problem, state)
         if state not in self._greedy:
-            check_index(state, self._problem.states, "state")
             q = self.planner.q_values(state, self.rows)
             best = max(q)
             self._greedy[state] = q, tuple(action for action in self._actions if q[action] == best)
@@ -90,6 +93,7 @@ class FactoredAgent(Agent):
         return self._plan(state)[1]
 
     def act(self, state: int) -> int:
+        check_state(self._problem, state)
         if state not in self._choices:
             allowed = self.allowed_actions(state)
             tried = (lambda action: min(self.counts(state, action))) if self._least_tried else int
@@ -97,10 +101,10 @@ class FactoredAgent(Agent):
         return self._choices[state]
 
     def observe(self, step: Step) -> None:
+        check_step(self._problem, step)
         pair = step.state, step.action
         if pair in self._finished:
             return
-        check_step(self._problem, step)
         sampled = zip(self.factoring.components(*pair), self.factoring.values(step), strict=True)
         grown = [component for component, value in sampled if self.samples.record(component, value)]
         reward_kept = self.rewards.record(step)
