@@ -1,17 +1,21 @@
 """How optimistic and how accurate f-Rmax, f-IE and f-IE0 are at the tight route's settings."""
 
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import partial
 from typing import Any
 
 import sympy
+from hypothesis import strategies as st
 
 from pacmdp.bounds import formula, symbols
-from pacmdp.proofs_tests.checking.checks import Inequality, Neighbour, Random, Sides, Symbolic
+from pacmdp.proofs_tests.checking.checks import Inequality, Neighbour, Random, Sides, Symbolic, require
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.claims.routes.snapshots import value_errors
-from pacmdp.proofs_tests.claims.routes.steps import definition, symbols_of
+from pacmdp.proofs_tests.claims.routes.snapshots import agents_known_mdp, value_errors
+from pacmdp.proofs_tests.claims.routes.steps import definition, require_short, symbols_of
 from pacmdp.proofs_tests.claims.routes.worst_samples import FORMAT, SCOPE, Moment, example, moments
+from pacmdp.proofs_tests.claims.strehl.chains import Chain, Move
+from pacmdp.proofs_tests.claims.strehl.tables import exactly, fractions
 
 
 def _larger_error(
@@ -24,6 +28,55 @@ def _larger_error(
     moment = Moment(**inputs)
     agent, optimal = moment.reached_by(algorithm, m_share=m_share, acting_as=acting_as)
     return Sides(max(value_errors(agent, optimal, moment.gamma)), allowed * moment.epsilon)
+
+
+def _tossing_error(
+    algorithm: str,
+    allowed: Fraction,
+    coins: Sequence[Fraction],
+    m_share: Fraction = Fraction(1),
+    greedy: bool = True,
+    **inputs: Any,
+) -> Sides:
+    require(len(coins) == 4 and all(0 <= coin <= 1 for coin in coins), "four coins, each in [0, 1]")
+    require_short(*coins)
+    moment = Moment(**inputs)
+    agent, optimal = moment.reached_by(algorithm, m_share=m_share)
+    known_mdp = agents_known_mdp(agent, optimal.table)
+
+    def moves(node: tuple[int, int, int]) -> Iterator[Move]:
+        state, earlier, last = node
+        tied, coin = agent.allowed_actions(state) if greedy else (0, 1), coins[2 * earlier + last]
+        for action, tossed in ((tied[0], 1 - coin), (tied[-1], coin)):
+            row = known_mdp[state][action]
+            if not row.successors:
+                yield Move(tossed, row.reward, None)
+            for after, weight in zip(row.successors, row.weights, strict=True):
+                yield Move(tossed * Fraction(weight, row.total), row.reward, (after, last, action))
+
+    run = Chain([(state, 0, 0) for state in known_mdp], moves)
+    earned = zip(run.nodes, run.values(moment.gamma), strict=True)
+    return Sides(
+        max(max(agent.q_values(node[0])) - value for node, value in earned), allowed * moment.epsilon
+    )
+
+
+def _random_ties(algorithm: str, allowed: Fraction, fewer_samples: Neighbour) -> Inequality:
+    coins = {"coins": fractions("1/2", "9/10", "1/10", "1/3")}
+    any_coins = st.fixed_dictionaries({"coins": exactly(4, st.sampled_from(fractions("1/2", "1/10", 0, 1)))})
+    return Inequality(
+        name="random-ties",
+        statement="The real agent breaks each tie by a coin that depends on its last two actions: `coins` gives the"
+        " four chances of action 1. After any history, its V exceeds that rule's exact value in the known-pair MDP by"
+        f" at most {allowed} of epsilon.{FORMAT}",
+        sides=partial(_tossing_error, algorithm, allowed),
+        search=Random(st.builds(lambda one, other: {**one, **other}, moments(), any_coins), 12, SCOPE),
+        examples=({**_LEAKS[0], **coins}, {**_UNEQUAL_ACTIONS, **coins}),
+        neighbours=(
+            fewer_samples,
+            Neighbour("a coin that may pick an action that is not greedy", {"greedy": False}),
+        ),
+    )
 
 
 def _least_optimistic(beta_share: Fraction = Fraction(1), **inputs: Any) -> Sides:
@@ -79,13 +132,15 @@ _SEARCH = Random(moments(), 40, SCOPE)
 _THIRD = Fraction(1, 3)
 # A paying state leaks into a worthless one, and the samples understate or overstate the leak.
 _LEAKS = tuple(example("0.99", "1", "1 1 0 0", "1/300 1/300 1 1", lean) for lean in ("-1 -1 0 0", "1 1 0 0"))
+_UNEQUAL_ACTIONS = example("0.5", "0.1", "1 1 1 0", "0.25 0.5 0.5 0.5", "1 -1 0 0")
+_SLIGHTLY_FEWER = Neighbour("90% of the prescribed m", {"m_share": Fraction(9, 10)})
 _FEWER_SAMPLES = Neighbour("40% of the prescribed m", {"m_share": Fraction(2, 5)})
 _KNOWN = "Mean rewards are known and lie in [0, 1], and the factors are independent given the pair."
 _FIRST_SAMPLES = "Each component keeps its first m_i samples, and planning is exact."
 _CLIPPED = "Q is clipped at W inside the Bellman operator."
 _ERRORS = (
-    "V* exceeds the agent's V by at most epsilon/3, and that V exceeds its policy's value in the known-pair MDP by"
-    " at most epsilon/3"
+    "V* exceeds the agent's V by at most epsilon/3, and that V exceeds its value in the known-pair MDP, under"
+    " any tie rule, by at most epsilon/3"
 )
 
 CLAIMS = (
@@ -144,13 +199,14 @@ CLAIMS = (
         id="tight/f-ie",
         title="The sample size of f-IE",
         statement="With the x_i and beta_i of tight/optimism, let m_i >= 9 n (gamma W^2 + sqrt(gamma W^3))^2 x_i/"
-        "(8 epsilon^2). On the same event, f-IE's V exceeds its policy's value in the known-pair MDP by at most"
-        " 2 epsilon/3. So the count of tight/escape-count bounds the mistakes.",
+        "(8 epsilon^2). On the same event, f-IE's V exceeds its value in the known-pair MDP, under any tie rule,"
+        " by at most 2 epsilon/3. So the count of tight/escape-count bounds the mistakes.",
         hypotheses=(_KNOWN, _FIRST_SAMPLES, _CLIPPED),
         uses=("tight/optimism", "tight/kl-simulation", "tight/escape-count"),
         status="holds as printed",
         basis="Our own proof. Clipping only lowers values, a bonus of at most b on known pairs adds at most W b, and"
-        " the simulation lemma bounds the rest.",
+        " the simulation lemma bounds the rest. That holds for every fixed greedy policy, and no random or"
+        " history-dependent tie rule earns less than the worst of them.",
         checks=(
             Inequality(
                 name="errors",
@@ -159,8 +215,9 @@ CLAIMS = (
                 sides=partial(_larger_error, "f-ie", 2 * _THIRD),
                 search=_SEARCH,
                 examples=_LEAKS,
-                neighbours=(Neighbour("90% of the prescribed m", {"m_share": Fraction(9, 10)}),),
+                neighbours=(_SLIGHTLY_FEWER,),
             ),
+            _random_ties("f-ie", 2 * _THIRD, _SLIGHTLY_FEWER),
             Symbolic(
                 name="shares",
                 statement="At m_i = r_i the bonus is b_max, and W b_max + sqrt(kappa gamma W^3 / 2) = 2 epsilon/3.",
@@ -191,6 +248,7 @@ CLAIMS = (
                 examples=_LEAKS,
                 neighbours=(_FEWER_SAMPLES, Neighbour("f-IE itself at this m", {"acting_as": "f-ie"})),
             ),
+            _random_ties("f-ie0", _THIRD, _FEWER_SAMPLES),
             _shares("f-ie0"),
         ),
     ),

@@ -9,8 +9,8 @@ from pacmdp.reference.agents.strehl.estimators import FirstSamples
 from pacmdp.reference.agents.strehl.factoring import Component
 from pacmdp.reference.agents.strehl.optimism import is_known
 from pacmdp.reference.planning.auxiliary import known_pair_mdp
-from pacmdp.reference.planning.policies import policy_values
-from pacmdp.reference.planning.solver import Solution
+from pacmdp.reference.planning.rows import Table
+from pacmdp.reference.planning.solver import Solution, solve_table
 
 # How often each component saw each value.
 Seen = Mapping[Component, Mapping[int, int]]
@@ -35,8 +35,29 @@ def having_seen(agent: FactoredAgent, seen: Seen) -> FactoredAgent:
     return later
 
 
+def agents_known_mdp(agent: FactoredAgent, table: Table) -> Table:
+    """M_K: the true model `table` on the agent's known pairs, with each other pair worth its Q."""
+    known = {
+        (state, action)
+        for state, rows in table.items()
+        for action in range(len(rows))
+        if is_known(agent.counts(state, action), agent.samples.m)
+    }
+    return known_pair_mdp(table, known, lambda state, action: agent.q_values(state)[action])
+
+
+def least_greedy_values(agent: FactoredAgent, table: Table, gamma: Fraction) -> dict[int, Fraction]:
+    """The least that any tie rule earns in M_K: the optimum of the greedy actions, with rewards negated."""
+    costs = {}
+    for state, rows in agents_known_mdp(agent, table).items():
+        greedy = [rows[a]._replace(reward=-rows[a].reward) for a in agent.allowed_actions(state)]
+        costs[state] = greedy + greedy[:1] * (len(rows) - len(greedy))  # The solver wants equal lengths.
+    worst = solve_table(costs, gamma)
+    return {state: -worst.value(state) for state in table}
+
+
 class ValueErrors(NamedTuple):
-    """The most, over states, by which the agent's V is below V*, and above its own policy's value in M_K."""
+    """The most, over states, by which the agent's V is below V*, and above any tie rule's value in M_K."""
 
     optimism: Fraction
     accuracy: Fraction
@@ -44,20 +65,9 @@ class ValueErrors(NamedTuple):
 
 def value_errors(agent: FactoredAgent, optimal: Solution, gamma: Fraction) -> ValueErrors:
     """The two errors that Strehl's Theorem 1 is about. `optimal` solves the true model."""
-    table = optimal.table
-    known = {
-        (state, action)
-        for state, rows in table.items()
-        for action in range(len(rows))
-        if is_known(agent.counts(state, action), agent.samples.m)
-    }
-    in_known_mdp = policy_values(
-        known_pair_mdp(table, known, lambda state, action: agent.q_values(state)[action]),
-        {state: agent.act(state) for state in table},
-        gamma,
-    )
-    believed = {state: max(agent.q_values(state)) for state in table}
+    earned = least_greedy_values(agent, optimal.table, gamma)
+    believed = {state: max(agent.q_values(state)) for state in earned}
     return ValueErrors(
-        max(optimal.value(state) - believed[state] for state in table),
-        max(believed[state] - in_known_mdp.value(state) for state in table),
+        max(optimal.value(state) - believed[state] for state in earned),
+        max(believed[state] - earned[state] for state in earned),
     )

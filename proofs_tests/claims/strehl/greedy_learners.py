@@ -20,6 +20,7 @@ from pacmdp.proofs_tests.checking.checks import (
 from pacmdp.proofs_tests.checking.laws import Law, random_laws, require_laws
 from pacmdp.proofs_tests.checking.reals import exp
 from pacmdp.proofs_tests.claim import Claim
+from pacmdp.proofs_tests.claims.strehl.chains import diagonal, first_arrival
 from pacmdp.proofs_tests.claims.strehl.formulas import STANDING, Steps, require_gamma, require_settings
 from pacmdp.proofs_tests.claims.strehl.tables import (
     GAMMAS,
@@ -99,19 +100,6 @@ def _block_step(p: Fraction, rate: Fraction = HALF) -> Sides:
     return Sides(1 - p + p * exp(-1), exp(-rate * p))
 
 
-def _diagonal(entries: Sequence[int]) -> fmpq_mat:
-    return fmpq_mat([[int(entry) * (i == j) for j in range(len(entries))] for i, entry in enumerate(entries)])
-
-
-def _first_arrival(step: fmpq_mat, targets: Sequence[bool]) -> fmpq_mat:
-    """From each node, the law of the first target that the chain is at, now or later."""
-    nodes = range(len(targets))
-    identity, at_target = _diagonal([1] * len(nodes)), _diagonal(targets)
-    paths = (identity + step) ** len(nodes) * at_target
-    waiting = [not targets[i] and any(paths[i, j] != 0 for j in nodes) for i in nodes]
-    return (identity - _diagonal(waiting) * step).solve(at_target)
-
-
 def _block_count(
     gamma: Fraction,
     epsilon: Fraction,
@@ -143,9 +131,9 @@ def _block_count(
     )
     ones = fmpq_mat([[1]] * len(nodes))
     block = step**horizon
-    no_escape = (_diagonal([known[state] for state, _ in nodes]) * step) ** horizon * ones
+    no_escape = (diagonal([known[state] for state, _ in nodes]) * step) ** horizon * ones
     least = fmpq(*(epsilon * (1 - gamma) / 4).as_integer_ratio())
-    wait = _first_arrival(step, [1 - no_escape[node, 0] > least for node in range(len(nodes))])
+    wait = first_arrival(step, [1 - no_escape[node, 0] > least for node in range(len(nodes))])
     chance = ((wait * block) ** blocks * wait * ones)[0, 0]
     return Sides(Fraction(int(chance.p), int(chance.q)), delta / 2)
 
@@ -200,9 +188,10 @@ CLAIMS = (
             *STANDING,
             "The learner is greedy for its Q values, and has a set K of known pairs. An escape is a step on a pair "
             "outside K. M_K is the true model on K, with any other pair frozen at its Q value.",
-            "Q, K and the greedy policy, ties included, change only at escapes, and there are at most zeta escapes.",
+            "Q and K change only at escapes, and there are at most zeta escapes. Ties may be broken by the history"
+            " and at random.",
             "With chance at least 1 - delta/2, at all times, the learner's values are at most epsilon/4 below the "
-            "optimal ones (optimism), and at most epsilon/4 above its greedy policy's values in M_K (accuracy).",
+            "optimal ones (optimism), and at most epsilon/4 above each greedy policy's values in M_K (accuracy).",
             "No Q value exceeds W. The paper omits this.",
         ),
         uses=(),
@@ -211,7 +200,8 @@ CLAIMS = (
         "form: a mistake needs a chance above p = epsilon/(4W) of an escape within H steps. Open a block of H steps "
         "at each such time outside a block. Ville's inequality bounds the number of blocks. "
         "The paper also allows updates of Q between escapes, which neither of its algorithms makes. "
-        "The proof needs the greedy policy, ties included, to stay fixed between escapes.",
+        "No way of breaking ties is worth less in M_K than the worst fixed greedy policy, and the count uses only "
+        "each block's chance of an escape, so the tie rule is free.",
         checks=(
             Inequality(
                 name="cost-of-escaping",

@@ -21,6 +21,7 @@ from pacmdp.proofs_tests.checking.checks import (
 from pacmdp.proofs_tests.checking.reals import enclose, exp, total
 from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.claims.end_to_end import end_to_end
+from pacmdp.proofs_tests.claims.routes.snapshots import least_greedy_values
 from pacmdp.proofs_tests.claims.strehl.formulas import FACTORED, Steps, least_beta, prescribed
 from pacmdp.proofs_tests.claims.strehl.learners import (
     FALSE_LEAK,
@@ -35,7 +36,7 @@ from pacmdp.proofs_tests.claims.strehl.tables import HALF, MAX_ACTIONS, MAX_STAT
 from pacmdp.reference.agents.strehl.agent import FactoredAgent
 from pacmdp.reference.agents.strehl.algorithms import Setting, f_ie, f_rmax
 from pacmdp.reference.agents.strehl.optimism import BONUS_BITS, IntervalBonus, is_known
-from pacmdp.reference.planning.tabulate import plan
+from pacmdp.reference.planning.tabulate import plan, tabulate
 from pacmdp.reference.rewards import UNIT_RANGE
 from pacmdp.reference.step import Step
 from pacmdp.reference.structure import Factor, Structure
@@ -57,8 +58,8 @@ def _shortfall(share: Fraction = _QUARTER, **inputs: Any) -> Sides:
 
 def _excess(algorithm: str, share: Fraction = _QUARTER, **inputs: Any) -> Sides:
     found = learner(algorithm, **inputs)
-    greedy, states = found.greedy_values(), range(found.model.states.size)
-    return Sides(max(found.value(state) - greedy.value(state) for state in states), share * inputs["epsilon"])
+    earned = least_greedy_values(found.agent, tabulate(found.model), found.gamma)
+    return Sides(max(found.value(state) - earned[state] for state in earned), share * inputs["epsilon"])
 
 
 def _highest_q(**inputs: Any) -> Sides:
@@ -191,7 +192,7 @@ _CONCLUSION = (
 )
 _ACCURACY = (
     "One step: given the concentration event at the prescribed m_i, the real agent's values exceed those of its "
-    f"greedy policy in M_K by at most epsilon/4. {LAYOUT}"
+    f"worst greedy policy in M_K by at most epsilon/4. {LAYOUT}"
 )
 
 

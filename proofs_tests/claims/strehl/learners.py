@@ -26,13 +26,9 @@ from pacmdp.reference.agents.strehl.agent import FactoredAgent
 from pacmdp.reference.agents.strehl.algorithms import Setting, f_ie, f_rmax
 from pacmdp.reference.agents.strehl.estimators import FirstSamples
 from pacmdp.reference.agents.strehl.factoring import Component, Tally
-from pacmdp.reference.agents.strehl.optimism import BONUS_BITS, is_known
+from pacmdp.reference.agents.strehl.optimism import BONUS_BITS
 from pacmdp.reference.models.base import Model
 from pacmdp.reference.models.dependency import Assignment, FactoredModel
-from pacmdp.reference.planning.auxiliary import known_pair_mdp
-from pacmdp.reference.planning.policies import policy_values
-from pacmdp.reference.planning.solver import Values
-from pacmdp.reference.planning.tabulate import tabulate
 from pacmdp.reference.rewards import UNIT_RANGE
 
 # By factor, and then by component: its law, the law that its estimate is pulled to, and its share of m_i.
@@ -131,13 +127,6 @@ class Learner:
     def value(self, state: int) -> Fraction:
         """V_t(s)."""
         return max(self.agent.q_values(state))
-
-    def greedy_values(self) -> Values:
-        """The values of the greedy policy in M_K."""
-        agent, table = self.agent, tabulate(self.model)
-        known = {pair for pair in self.model.pairs() if is_known(agent.counts(*pair), agent.samples.m)}
-        frozen = known_pair_mdp(table, known, lambda state, action: agent.q_values(state)[action])
-        return policy_values(frozen, {state: agent.act(state) for state in table}, self.gamma)
 
 
 def learner(
