@@ -30,9 +30,9 @@ def checked_index(index: object, size: int, where: str) -> int:
     """`index` as a plain int. Anything but an integer from 0 to `size` - 1 is refused."""
     if type(index) is int and 0 <= index < size:
         return index
-    fix = f"Use an integer from 0 to {brief(size - 1)}."
+    fix = f"Use 0 to {brief(size - 1)}."
     if isinstance(index, bool) or not isinstance(index, Integral):
-        raise InputError(where, f"the {type(index).__name__} {quoted(index)} is not an index", fix)
+        raise InputError(where, f"the {type(index).__name__} {quoted(index)} is not an integer index", fix)
     if not 0 <= int(index) < size:
         raise InputError(where, f"{brief(int(index))} is not one of the model's indices", fix)
     return int(index)
@@ -121,15 +121,15 @@ class Space:
         return math.prod(variable.size for variable in self.variables)
 
     def index(self, positions: Iterable[int]) -> int:
-        """The index of the element whose variables stand at `positions`."""
+        """The index of the element whose variables stand at `positions`. False and True are 0 and 1."""
         given, index = tuple(positions), 0
         if len(given) != len(self.variables):
             raise InputError(
                 "positions", f"there are {len(given)}", f"Give {len(self.variables)}, one for each variable."
             )
         for variable, position in zip(self.variables, given, strict=True):
-            size = variable.size
-            index = index * size + checked_index(position, size, variable.name)
+            size, number = variable.size, int(position) if isinstance(position, bool) else position
+            index = index * size + checked_index(number, size, variable.name)
         return index
 
     def positions(self, index: int) -> tuple[int, ...]:

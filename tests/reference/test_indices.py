@@ -68,7 +68,7 @@ def test_spaces(variables):
 
 def test_positions():
     space = load("sysadmin:3").states
-    for positions in ([0, 0], [0] * 4, *([0, bad, 0] for bad in bad_indices(2))):
+    for positions in ([0, 0], [0] * 4, *([0, bad, 0] for bad in (-1, 2, 0.0, "0", None))):
         with pytest.raises(InputError):
             space.index(positions)
 
