@@ -93,8 +93,7 @@ class FactoredAgent(Agent):
         return self._plan(state)[1]
 
     def act(self, state: int) -> int:
-        check_state(self._problem, state)
-        if state not in self._choices:
+        if type(state) is not int or state not in self._choices:
             allowed = self.allowed_actions(state)
             tried = (lambda action: min(self.counts(state, action))) if self._least_tried else int
             self._choices[state] = min(allowed, key=tried)

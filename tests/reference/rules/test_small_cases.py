@@ -155,7 +155,8 @@ def test_a_table_lists_and_draws_its_own_outcomes():
         == table.outcomes_into(0, 0, 1, 0)
         == [Outcome(2, 1), Outcome(3, 1, True)]
     )
-    assert table.outcomes_into(0, 0, 1, 1) == []
+    with pytest.raises(InputError, match="coupling"):
+        table.outcomes_into(0, 0, 1, 1)
     assert table.sample(0, 0, max) == Outcome(3, 1, True)
     assert table.transition(0, 0) == {0: F(1, 4), 1: F(1, 4), -1: F(1, 2)}
     assert (table.ends(0, 0, 1), repr(table)) == (False, "<TableModel 'two'>")
