@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -81,9 +82,8 @@ def check(
     settings: dict[str, Any] = {"m": m, "beta": beta, "epsilon": epsilon, "delta": delta, "gamma": gamma}
     settings["reward_range"] = reward_range
     if trace is not None:
-        return check_trace(
-            Path(trace), _case(model, name, settings, vmax, flat, allowance), correct, progress
-        )
+        case = _case(model, name, settings, vmax, flat, allowance)
+        return replace(check_trace(Path(trace), case, correct, progress), notes=case.problem.notes)
     for option, value in ({"MODEL": model, "vmax": vmax} | settings).items():
         if value is not None:
             raise InputError(

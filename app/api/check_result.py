@@ -43,6 +43,7 @@ class CheckResult(Displayed):
     variants: the declared or inferred variants. guarantee: whether the theorem covers them.
     not_ruled_out: the faults that would also have passed, as far as we looked.
     probes: how many a live subject was given. saved, replay: a failing probe's files, and how to judge them.
+    notes: how the model of a trace was read.
     """
 
     algorithm: str
@@ -65,6 +66,7 @@ class CheckResult(Displayed):
     stderr: str = ""
     saved: Path | None = None
     replay: str | None = None
+    notes: tuple[str, ...] = ()
     version: str = __version__
 
     @property

@@ -30,6 +30,7 @@ def check_document(result: CheckResult) -> Document:
         "stderr": result.stderr,
         "saved": result.saved and str(result.saved),
         "replay": result.replay,
+        "notes": result.notes,
     }
 
 

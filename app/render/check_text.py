@@ -28,6 +28,7 @@ def check_text(result: CheckResult) -> str:
             f"Exercised:\n{table(exercised, '<>', '  ')}" if exercised else "",
             _not_ruled_out(result),
             "\n".join(_saved(result)),
+            bullets("Notes:", result.notes),
         ]
     )
 

@@ -5,7 +5,7 @@ from fractions import Fraction as F
 import numpy as np
 import pytest
 
-from pacmdp import from_arrays, load
+from pacmdp import check, from_arrays, load, run
 
 ORDERS = {"A,S,S": "ast", "S,A,S": "sat", "S,S,A": "sta"}
 
@@ -53,3 +53,10 @@ def test_row_sums_tell_where_the_next_state_is(dtype):
     model = from_arrays(P.astype(dtype), R)
     assert_is_that_model(model)
     assert "(S,S,A), the only layout whose rows sum to 1" in model.notes[0]
+
+
+def test_a_verdict_on_a_trace_states_the_guess(tmp_path):
+    model = from_arrays(*arrays("A,S,S", 2), discount="1/2")
+    settings = {"algorithm": "f-rmax", "m": 1, "trace": tmp_path / "run.jsonl"}
+    run(model, steps=10, **settings)
+    assert "(A,S,S)" in check(model, **settings).notes[0]
