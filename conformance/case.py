@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
+from pacmdp.conformance.stakes import DEFAULT_RESIDUAL, DEFAULT_SHARE, DOUBLE_ROUNDING, WIDE_SHARE, Stakes
 from pacmdp.reference.models.base import Problem
 from pacmdp.reference.rewards import RewardScale
 
-DEFAULT_RESIDUAL = Fraction(1, 10**5)
+_VALUE_SHARE = Fraction(1, 10**4)
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,7 @@ class Allowance:
     """What the user declares about the subject's arithmetic.
 
     tolerance: how far an action's value, or a reported Q, may be from the exact one.
-    residual: where the subject's planner stops. By default 1e-5 of the reward range.
+    residual: where the subject's planner stops. By default 1e-5 of the rewards at stake.
     exact: the subject computes exactly, so it must also take the right side of an exact tie.
     may_shift: its Q values may all be off by one constant.
     """
@@ -31,6 +32,8 @@ class Case:
 
     flat: the subject sees one factor. It is always so for a flat model.
     max_value: the subject's own Vmax, if the user declares one.
+    measured: the rewards at stake, for a user's model. A probe has no penalty, so its whole range serves.
+    narrowed: the tolerance is cut to what is small beside the stakes.
     """
 
     problem: Problem
@@ -43,17 +46,55 @@ class Case:
     flat: bool = False
     max_value: Fraction | None = None
     allowance: Allowance = Allowance()
+    measured: Stakes | None = None
+    narrowed: bool = False
+
+    @property
+    def stakes(self) -> Stakes:
+        """The differences in reward that the subject has to tell apart."""
+        width = self.scale.width or Fraction(1)
+        return self.measured or Stakes(width, width)
 
     @property
     def residual(self) -> Fraction:
         """The Bellman residual at which the subject may stop planning."""
-        if self.allowance.residual is not None:
-            return self.allowance.residual
-        if self.allowance.tolerance is not None:
-            return self.allowance.tolerance * (1 - self.gamma) / 2
-        return Fraction(0) if self.allowance.exact else DEFAULT_RESIDUAL * (self.scale.width or 1)
+        return self._allowed * (1 - self.gamma) / 2
 
     @property
     def tolerance(self) -> Fraction:
-        """A residual t moves each Q by up to t / (1 - gamma), and so a gap between two by twice that."""
-        return 2 * self.residual / (1 - self.gamma)
+        """How far below the best the value of a chosen action may be."""
+        return min(self._allowed, self.narrow_for_actions) if self.narrowed else self._allowed
+
+    @property
+    def value_tolerance(self) -> Fraction:
+        """How far from the exact one a reported Q may be."""
+        return min(self._allowed, self.narrow_for_values) if self.narrowed else self._allowed
+
+    @property
+    def narrow_for_actions(self) -> Fraction:
+        """A shortfall at every step adds up, to as much as 1 / (1 - gamma) times itself."""
+        return WIDE_SHARE * self.stakes.least * (1 - self.gamma)
+
+    @property
+    def narrow_for_values(self) -> Fraction:
+        """The largest error of a reported Q that is small beside the stakes."""
+        return WIDE_SHARE * self.stakes.usual
+
+    @property
+    def value_share(self) -> Fraction:
+        """By default a Q in a trace may also be off by this share of its distance from 0 or Vmax, the nearer."""
+        given = self.allowance
+        by_default = given.tolerance is None and given.residual is None and not given.exact
+        return _VALUE_SHARE if by_default and self.measured else Fraction(0)
+
+    @property
+    def _allowed(self) -> Fraction:
+        # A residual t moves each Q by up to t / (1 - gamma), and so a gap between two by twice that.
+        if self.allowance.residual is not None:
+            return 2 * self.allowance.residual / (1 - self.gamma)
+        if self.allowance.tolerance is not None:
+            return self.allowance.tolerance
+        if self.allowance.exact:
+            return Fraction(0)
+        share = min(2 * DEFAULT_RESIDUAL / (1 - self.gamma), DEFAULT_SHARE)
+        return max(share * self.stakes.usual, DOUBLE_ROUNDING * abs(self.scale.max_value(self.gamma)))

@@ -52,6 +52,7 @@ class Outcome:
     work: int = 0
     exercised: Counter[str] = field(default_factory=Counter)
     inferred: tuple[str, ...] = ()
+    may_lean: bool = False
 
     @property
     def explains(self) -> bool:
@@ -108,5 +109,6 @@ def _follow(run: Run, tracker: Tracker, outcome: Outcome, most_work: float) -> N
     outcome.steps += followed
     outcome.informative += tracker.informative
     outcome.work += tracker.work + followed // _STEPS_PER_UNIT
+    outcome.may_lean |= tracker.may_lean
     outcome.exercised.update(tracker.exercised())
     outcome.inferred = tuple(dict.fromkeys((*outcome.inferred, *tracker.inferred())))

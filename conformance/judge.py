@@ -5,7 +5,7 @@ all the evidence. The search for a fault is only a diagnosis, and has a limit on
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 from pacmdp.conformance.evidence import Divergence, Evidence, Outcome, Run
@@ -29,6 +29,7 @@ class Judgement:
 
     diagnosis: a fault that explains all the evidence. closest: failing that, the best of those that explain
         the divergence.
+    leaning: a step that passes only because the tolerance is wide.
     """
 
     verdict: Verdict
@@ -38,6 +39,7 @@ class Judgement:
     diagnosis: str | None = None
     closest: str | None = None
     not_ruled_out: tuple[str, ...] = ()
+    leaning: Divergence | None = None
 
 
 def judge(runs: Sequence[Run], correct: Sequence[Hypothesis], faults: Sequence[Fault[Any]]) -> Judgement:
@@ -77,6 +79,11 @@ def _passed(
     declared: Hypothesis,
     faults: Sequence[Fault[Any]],
 ) -> Judgement:
+    if outcome.may_lean:
+        narrowed = Evidence([replace(run, case=replace(run.case, narrowed=True)) for run in runs])
+        if leaning := narrowed.test(hypothesis).divergence:
+            unrefuted = tuple(fault.id for fault in faults)
+            return Judgement("inconclusive", hypothesis, outcome, not_ruled_out=unrefuted, leaning=leaning)
     screen = Evidence([run.prefix(SCREENED_STEPS) for run in runs])
     if hypothesis.variants != declared.variants:
         # An inferred variant must not excuse a fault that fits just as well.

@@ -1,17 +1,20 @@
 """How far someone's values are from the optimal ones, and how much their policy loses. All of it is exact."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TypeAlias
 
-from pacmdp.conformance.case import DEFAULT_RESIDUAL
+from pacmdp.conformance import stakes
 from pacmdp.reference.planning.policies import Policy, policy_values
 from pacmdp.reference.planning.rows import Table
 from pacmdp.reference.planning.solver import Solution, Values
 
 # For each state, V alone or Q for each action.
 Estimates: TypeAlias = Mapping[int, Sequence[Fraction]]
+
+VERDICTS = ("conforms", "inconclusive", "deviates")
+_SINGLE_ROUNDING = Fraction(1, 2**21)
 
 
 @dataclass(frozen=True)
@@ -21,11 +24,15 @@ class ValueErrors:
     error: the largest distance from V* or Q*. There, at `state` and (for Q) `action`, `given` should be `exact`.
     shifted_error: the largest distance once `shift` is subtracted from every value. No constant does better.
     residual: the most that one Bellman backup changes a value.
+    source: the file, and the key or column, that held the values.
+    verdict: "conforms", "deviates", or "inconclusive" if they pass only because the tolerance is wide.
     """
 
     kind: str
     state: int
     action: int | None
+    source: str
+    verdict: str
     # Left out of repr, which Python refuses for integers above 4300 digits.
     error: Fraction = field(repr=False)
     given: Fraction = field(repr=False)
@@ -41,19 +48,58 @@ class PolicyLoss:
 
     loss: the largest V*(s) - V^pi(s), which is at `state`. `start_loss` is its mean over the start law.
     suboptimal_states: how many states give some chance to an action that is not optimal.
+    source, verdict: as in `ValueErrors`.
     """
 
     greedy: bool
     state: int
     suboptimal_states: int
+    source: str
+    verdict: str
     loss: Fraction = field(repr=False)
     start_loss: Fraction = field(repr=False)
 
 
-def default_tolerance(table: Table, gamma: Fraction) -> Fraction:
-    """What `check` allows a planner that stops at the default residual."""
-    rewards = [row.reward for rows in table.values() for row in rows]
-    return 2 * DEFAULT_RESIDUAL * (max(rewards) - min(rewards) or 1) / (1 - gamma)
+class Yardstick:
+    """Says whether an error or a loss is within the tolerance, and whether it is small beside the stakes."""
+
+    def __init__(
+        self, optimum: Solution, gamma: Fraction, tolerance: Fraction | None, *, can_terminate: bool
+    ) -> None:
+        rewards = {row.reward for rows in optimum.table.values() for row in rows}
+        of_rewards = stakes.stakes_of_rewards(rewards, can_terminate=can_terminate)
+        of_values = stakes.stakes_among(_contenders(optimum))
+        size = max(abs(optimum.value(state)) for state in optimum.table)
+        stake = max((each.usual for each in (of_rewards, of_values) if each), default=size or Fraction(1))
+        self._stake = min(stake, size or stake)
+        self._floor = of_values.usual if of_values else self._stake
+        self._by_default = tolerance is None
+        if tolerance is None:
+            spread = max(rewards) - min(rewards) or self._stake
+            stopped_early = 2 * stakes.DEFAULT_RESIDUAL * spread / (1 - gamma)
+            small = min(stopped_early, stakes.DEFAULT_SHARE * self._stake)
+            tolerance = max(small, stakes.DOUBLE_ROUNDING * size)
+        self.tolerance = tolerance
+
+    def verdict(self, error: Fraction, exact: Fraction, best: Fraction) -> str:
+        """On one number that is `error` away from `exact`, in a state whose V* is `best`."""
+        # The Q of a heavily penalised action is too large for floats to hold to the tolerance.
+        rounded = error <= _SINGLE_ROUNDING * min(abs(exact), best - exact)
+        if error > self.tolerance and not (rounded and self._by_default):
+            return "deviates"
+        narrow = stakes.WIDE_SHARE * min(self._stake, max(abs(exact), self._floor))
+        return "conforms" if rounded or error <= narrow else "inconclusive"
+
+
+def _contenders(optimum: Solution) -> Iterator[Fraction]:
+    """Each state's best and second best Q*, which are what a planner has to tell apart."""
+    for state in optimum.table:
+        yield from sorted(set(optimum.q(state)))[-2:]
+
+
+def worst(verdicts: Iterable[str]) -> str:
+    """The gravest of `verdicts`."""
+    return max(verdicts, key=VERDICTS.index)
 
 
 def backups(table: Table, estimates: Estimates, gamma: Fraction) -> Estimates:
@@ -63,25 +109,36 @@ def backups(table: Table, estimates: Estimates, gamma: Fraction) -> Estimates:
     return {state: [later.backup(row) for row in rows] for state, rows in table.items()}
 
 
-def value_errors(optimum: Solution, estimates: Estimates, backed_up: Estimates, *, is_q: bool) -> ValueErrors:
+def value_errors(
+    optimum: Solution,
+    estimates: Estimates,
+    backed_up: Estimates,
+    yardstick: Yardstick,
+    *,
+    is_q: bool,
+    source: str,
+) -> ValueErrors:
     """Compare `estimates` with the optimum, and with their own `backups`."""
-    differences, residual = {}, Fraction(0)
+    differences, residual, verdicts = {}, Fraction(0), set()
     for state, own in estimates.items():
         exact = optimum.q(state) if is_q else [optimum.value(state)]
         targets = backed_up[state] if is_q else [max(backed_up[state])]
         for action, (given, right, target) in enumerate(zip(own, exact, targets, strict=True)):
             differences[state, action] = given - right
+            verdicts.add(yardstick.verdict(abs(given - right), right, max(exact)))
             residual = max(residual, abs(target - given))
     low, high = min(differences.values()), max(differences.values())
-    worst = high if high >= -low else low
-    state, action = next(pair for pair, difference in differences.items() if difference == worst)
+    largest = high if high >= -low else low
+    state, action = next(pair for pair, difference in differences.items() if difference == largest)
     return ValueErrors(
         kind="Q" if is_q else "V",
         state=state,
         action=action if is_q else None,
-        error=abs(worst),
+        source=source,
+        verdict=worst(verdicts),
+        error=abs(largest),
         given=estimates[state][action],
-        exact=estimates[state][action] - worst,
+        exact=estimates[state][action] - largest,
         shift=(high + low) / 2,
         shifted_error=(high - low) / 2,
         residual=residual,
@@ -94,22 +151,32 @@ def greedy_policy(q: Estimates) -> Policy:
 
 
 def policy_loss(
-    optimum: Solution, policy: Policy, gamma: Fraction, start: Mapping[int, Fraction], *, greedy: bool
+    optimum: Solution,
+    policy: Policy,
+    gamma: Fraction,
+    start: Mapping[int, Fraction],
+    yardstick: Yardstick,
+    *,
+    greedy: bool,
+    source: str,
 ) -> PolicyLoss:
     """Evaluate `policy` against the optimum."""
     suboptimal = sum(
         not set(choice if isinstance(choice, Mapping) else [choice]) <= set(optimum.optimal_actions(state))
         for state, choice in policy.items()
     )
+    best = {state: optimum.value(state) for state in optimum.table}
     losses = dict.fromkeys(optimum.table, Fraction(0))
     if suboptimal:
         attained = policy_values(optimum.table, policy, gamma)
-        losses = {state: optimum.value(state) - attained.value(state) for state in losses}
+        losses = {state: best[state] - attained.value(state) for state in losses}
     state = max(losses, key=losses.__getitem__)
     return PolicyLoss(
         greedy=greedy,
         state=state,
         suboptimal_states=suboptimal,
+        source=source,
+        verdict=worst(yardstick.verdict(loss, best[each], best[each]) for each, loss in losses.items()),
         loss=losses[state],
         start_loss=sum((chance * losses[each] for each, chance in start.items()), Fraction(0)),
     )

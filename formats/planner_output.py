@@ -1,37 +1,105 @@
 """Someone's values or policy, from JSON, CSV or .npy: for each state, a number or one for each action."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sized
 from decimal import Decimal
+from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pacmdp.formats.files import read_text, reading
-from pacmdp.formats.traces import cells
-from pacmdp.formats.traces.lines import csv_rows, open_lines
+from pacmdp.formats.planner_table import kind_of, read_planner_table
+from pacmdp.formats.traces.elements import folded
 from pacmdp.reference.errors import InputError, LimitError, located, quoted
+from pacmdp.reference.exact import brief, exact
+from pacmdp.reference.models.base import Model
 
 MAX_BYTES = 200_000_000
-_INDEX_NAMES = ("", "state", "s", "index", "unnamed: 0")
 
 
-def read_planner_output(path: Path, keys: Sequence[str], states: int, actions: int) -> Any:
-    """An array, a list, or a mapping by state. A JSON object may hold it under one of `keys`."""
+class Part(NamedTuple):
+    """kind: "values" (V or Q, by their shape), "q" or "policy". entries: a list or a mapping, by state."""
+
+    source: str
+    kind: str
+    entries: Any
+
+    @property
+    def holds_values(self) -> bool:
+        """Whether it is V or Q."""
+        return self.kind != "policy"
+
+
+class PlannerOutput(NamedTuple):
+    """unjudged: the keys that hold something else, such as a version or a running time."""
+
+    parts: list[Part]
+    unjudged: tuple[str, ...] = ()
+
+
+def read_planner_output(path: Path, unnamed: str, model: Model, gamma: Fraction) -> PlannerOutput:
+    """All that the file holds. Entries that it gives no name are of the kind `unnamed`."""
     with reading(path):
         if path.stat().st_size > MAX_BYTES:
             raise LimitError(str(path), f"it has more than {MAX_BYTES:,} bytes", "Use a smaller model.")
     suffix = path.suffix.lower()
     if suffix == ".npy":
-        return _read_npy(path)
+        return PlannerOutput([Part(str(path), unnamed, _read_npy(path))])
     if suffix == ".json":
-        return _read_json(path, keys)
+        return named_parts(_read_json(path), str(path), unnamed, model, gamma)
     if suffix in (".csv", ".tsv", ".txt"):
-        header, rows = _read_rows(path, states)
-        with located(str(path)):
-            return _by_state(header, rows, states, actions)
+        found = read_planner_table(path, unnamed, model)
+        return PlannerOutput(
+            [Part(f"{path}, {kind}" if len(found) > 1 else str(path), kind, found[kind]) for kind in found]
+        )
     raise InputError(str(path), "its name does not say its format", "Use .json, .csv or .npy.")
+
+
+def named_parts(document: Any, place: str, unnamed: str, model: Model, gamma: Fraction) -> PlannerOutput:
+    """The V, Q and policies that a mapping holds by name. Anything else is one part of the kind `unnamed`."""
+    if not isinstance(document, Mapping) or not any(
+        isinstance(key, str) and kind_of(key) for key in document
+    ):
+        return PlannerOutput([Part(place, unnamed, document)])
+    parts, unjudged = [], []
+    for key, held in document.items():
+        name, source = folded(str(key)), f"{place}, {key}"
+        if held is None:
+            continue
+        if kind := kind_of(name):
+            parts.append(Part(source, kind, _any_of(held) if name == "optimalactions" else held))
+        elif name in ("gamma", "discount"):
+            # A discount that went through a float need not be exactly ours.
+            if abs((theirs := exact(held, source)) - gamma) > (1 - gamma) / 1000:
+                cause = f"it is {brief(theirs)}, and the check is at {brief(gamma)}"
+                raise InputError(source, cause, "Give the same discount with --gamma.")
+        elif _is_by_state(held, model) and name != "notes":
+            fix = "Name it V, Q or policy, or leave it out."
+            raise InputError(
+                place, f"{quoted(key)} has an entry a state, and its name does not say what they are", fix
+            )
+        else:
+            unjudged.append(str(key))
+    return PlannerOutput(parts, tuple(unjudged))
+
+
+def _is_by_state(held: Any, model: Model) -> bool:
+    listed = isinstance(held, list | tuple | Mapping) or np.ndim(held) > 0
+    return listed and isinstance(held, Sized) and len(held) == model.states.size
+
+
+def _any_of(sets: Any) -> Any:
+    """The policy that picks at random from each state's list of actions. It is optimal only if they all are."""
+    if isinstance(sets, Mapping):
+        return dict(zip(sets, _any_of(list(sets.values())), strict=True))
+    if not isinstance(sets, list | tuple):
+        return sets
+    return [
+        dict.fromkeys(map(str, own), Fraction(1, len(own))) if isinstance(own, list | tuple) and own else own
+        for own in sets
+    ]
 
 
 def _read_npy(path: Path) -> Any:
@@ -47,66 +115,23 @@ def _read_npy(path: Path) -> Any:
     return np.array(array)
 
 
-def _read_json(path: Path, keys: Sequence[str]) -> Any:
+def _read_json(path: Path) -> Any:
     text = read_text(path, max_characters=MAX_BYTES)
-    try:
-        document = json.loads(text, parse_float=Decimal)
-    except (ValueError, ArithmeticError, RecursionError) as error:
-        raise InputError(
-            str(path), f"it is not valid JSON ({quoted(error, 80)})", "Write a list with an entry a state."
-        ) from None
-    if isinstance(document, dict):
-        held = {name.lower(): value for name, value in document.items() if value is not None}
-        return next((held[key] for key in keys if key in held), document)
-    return document
+    with located(str(path)):
+        try:
+            return json.loads(text, parse_float=Decimal, object_pairs_hook=_without_repeats)
+        except InputError:
+            raise
+        except (ValueError, ArithmeticError, RecursionError) as error:
+            raise InputError(
+                "", f"it is not valid JSON ({quoted(error, 80)})", "Write a list with an entry a state."
+            ) from None
 
 
-def _read_rows(path: Path, states: int) -> tuple[list[str], list[list[Any]]]:
-    """The last line above the numbers, and the rows of numbers."""
-    header: list[str] = []
-    rows: list[list[Any]] = []
-    with open_lines(path) as lines:
-        delimiter = ","
-        for line in lines:
-            if not rows:
-                delimiter = next((each for each in ";\t," if each in line), ",")
-            row = next(csv_rows([line], delimiter), [])
-            row = row[0].split() if len(row) == 1 else row
-            while row and not row[-1].strip():
-                row.pop()
-            if not row:
-                continue
-            if delimiter == ";":
-                row = list(map(cells.with_decimal_point, row))
-            if not rows and not _is_number(row[0]):
-                header = row
-                continue
-            rows.append([None if cells.is_blank(cell) else cells.number(cell, "") for cell in row])
-    # pandas numbers the columns that have no names.
-    if not header and len(rows) == states + 1 and rows[0] == list(range(len(rows[0]))):
-        return ["0"], rows[1:]
-    return header, rows
-
-
-def _is_number(cell: str) -> bool:
-    return cell.strip().lstrip("+-.\N{MINUS SIGN}")[:1].isdigit()
-
-
-def _by_state(header: list[str], rows: list[list[Any]], states: int, actions: int) -> Any:
-    if len(rows) == 1 and states > 1:
-        return rows[0]
-    if not rows or len(rows[0]) == 1:
-        return rows
-    if len(header) == len(rows[0]) and header[0].strip().lower() in _INDEX_NAMES:
-        by_state = {row[0]: row[1:] for row in rows}
-        if len(by_state) < len(rows):
-            raise InputError("", "a state is listed twice", "Give each state one row.")
-        return by_state
-    counts_states = states > 1 and [row[0] for row in rows] == list(range(states))
-    if counts_states and len(rows[0]) != actions:
-        return [row[1:] for row in rows]
-    if counts_states and actions == 2 and not header and states > 2:
-        raise InputError(
-            "", "the first column may be the state or action 0", "Add a header: state,value or q.0,q.1."
-        )
-    return rows
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise InputError("", f"the key {quoted(key)} appears twice", "Keep one.")
+        found[key] = value
+    return found

@@ -50,14 +50,18 @@ def check_live(
             step=len(answered),
             probe=probe.name,
             diagnosis=failure.kind,
+            tolerance=probe.case(algorithm, allowance).tolerance,
             probes=interview.asked,
             stderr=failure.stderr,
         )
         steps = probe.script[: len(answered) + 1]
         return result if save is None else replace(result, saved=_save(save, probe, algorithm, steps))
     judgement = judge(interview.runs, correct, faults_of(algorithm, flat=flat, exact=allowance.exact))
-    result = replace(report(judgement, algorithm, name, live=True), probes=interview.asked)
     divergence = judgement.divergence
+    tolerance = max(run.case.tolerance for run in ([divergence.run] if divergence else interview.runs))
+    result = replace(
+        report(judgement, algorithm, name, live=True), probes=interview.asked, tolerance=tolerance
+    )
     if save is None or divergence is None or divergence.run.probe is None:
         return result
     case, answered = divergence.run.case, list(divergence.run.steps())

@@ -1,7 +1,7 @@
 """The twin of `pacmdp check-planner`."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
@@ -14,7 +14,7 @@ from pacmdp.api.inputs import ModelSource, as_problem, discount_of
 from pacmdp.api.policy import read_policy
 from pacmdp.conformance import planner_check
 from pacmdp.conformance.planner_check import Estimates, PolicyLoss, ValueErrors
-from pacmdp.formats.planner_output import read_planner_output
+from pacmdp.formats.planner_output import Part, PlannerOutput, named_parts, read_planner_output
 from pacmdp.reference.display import Displayed
 from pacmdp.reference.errors import InputError, located, quoted
 from pacmdp.reference.exact import Number, brief, exact, fraction_text, show_count, whole
@@ -29,8 +29,10 @@ from pacmdp.reference.variables import Space
 class PlannerResult(Displayed):
     """Someone's values or policy against the exact optimum, in the model's reward units.
 
-    verdict: "conforms" if neither `values.error` nor `policy.loss` is past `tolerance`, and else "deviates".
-    values: None if only a policy was given.
+    verdict: "deviates" if an error or a loss is past `tolerance`; "inconclusive" if one is within it, but not
+        small beside the values at stake; and else "conforms".
+    all_values, all_policies: everything that was given. `values` and `policy` are the worst of each, and
+        `values` is None if only a policy was given.
     checked_states: every state, or in a large model those that the start can reach.
     """
 
@@ -40,6 +42,8 @@ class PlannerResult(Displayed):
     verdict: str
     values: ValueErrors | None
     policy: PolicyLoss
+    all_values: tuple[ValueErrors, ...] = field(repr=False)
+    all_policies: tuple[PolicyLoss, ...] = field(repr=False)
     checked_states: int
     states: Space = field(repr=False)
     notes: tuple[str, ...]
@@ -59,6 +63,7 @@ def check_planner(
     Each is a .json, .csv or .npy file, an array, a list, or a mapping by state index.
     values: for each state, V or a Q for each action.
     policy: for each state, an action index or a probability for each action.
+    A file or a mapping may hold V, Q and a policy together, by name. All of them are judged.
     """
     if values is None and policy is None:
         raise InputError("check-planner", "there is nothing to check", "Give --values, --policy or both.")
@@ -68,59 +73,92 @@ def check_planner(
     problem = as_problem(model)
     discount, actual = discount_of(problem, gamma), acting_model(problem)
     table = tabulate(actual)
-    estimates = None if values is None else _read_estimates(values, actual, table)
-    followed = None if policy is None else _read_choices(policy, actual, table)
-    optimum, errors = solve_table(table, discount), None
-    if estimates is not None:
-        is_q = any(len(own) > 1 for own in estimates.values())
-        backed_up = planner_check.backups(table, estimates, discount)
-        errors = planner_check.value_errors(optimum, estimates, backed_up, is_q=is_q)
-        followed = followed or planner_check.greedy_policy(estimates if is_q else backed_up)
-    assert followed is not None
-    loss = planner_check.policy_loss(optimum, followed, discount, actual.start, greedy=policy is None)
-    allowed = planner_check.default_tolerance(table, discount) if allowed is None else allowed
+    parts, notes = _gather(values, policy, actual, discount)
+    estimates = {part.source: _read_estimates(part, actual, table) for part in parts if part.holds_values}
+    policies = {part.source: _read_choices(part, actual, table) for part in parts if not part.holds_values}
+    optimum = solve_table(table, discount)
+    yardstick = planner_check.Yardstick(optimum, discount, allowed, can_terminate=actual.can_terminate)
+    errors, greedy = [], not policies
+    for source, given in estimates.items():
+        is_q = any(len(own) > 1 for own in given.values())
+        backed_up = planner_check.backups(table, given, discount)
+        errors.append(
+            planner_check.value_errors(optimum, given, backed_up, yardstick, is_q=is_q, source=source)
+        )
+        if greedy:
+            policies[source] = planner_check.greedy_policy(given if is_q else backed_up)
+    losses = [
+        planner_check.policy_loss(
+            optimum, own, discount, actual.start, yardstick, greedy=greedy, source=source
+        )
+        for source, own in policies.items()
+    ]
+    gravity = planner_check.VERDICTS.index
     return PlannerResult(
         model=problem.name,
         gamma=discount,
-        tolerance=allowed,
-        verdict="conforms" if max(loss.loss, errors.error if errors else 0) <= allowed else "deviates",
-        values=errors,
-        policy=loss,
+        tolerance=yardstick.tolerance,
+        verdict=planner_check.worst([each.verdict for each in errors] + [each.verdict for each in losses]),
+        values=max(errors, key=lambda each: (gravity(each.verdict), each.error), default=None),
+        policy=max(losses, key=lambda each: (gravity(each.verdict), each.loss)),
+        all_values=tuple(errors),
+        all_policies=tuple(losses),
         checked_states=len(table),
         states=actual.states,
-        notes=problem.notes,
+        notes=(*problem.notes, *notes),
     )
 
 
-def _read_estimates(source: Any, model: Model, states: Collection[int]) -> Estimates:
-    place, rows = _rows(source, ("values", "v", "q"), model, states)
-    with located(place):
-        if len({len(row) for row in rows.values()}) > 1:
+def _gather(values: Any, policy: Any, model: Model, gamma: Fraction) -> tuple[list[Part], list[str]]:
+    """All that the two arguments hold, and notes on whatever in them cannot be judged."""
+    parts: dict[tuple[str, bool], Part] = {}
+    notes: dict[str, None] = {}
+    for wanted, source in (("values", values), ("policy", policy)):
+        if source is None:
+            continue
+        output: PlannerOutput
+        if isinstance(source, str | os.PathLike):
+            place, output = str(source), read_planner_output(Path(source), wanted, model, gamma)
+        else:
+            place, output = wanted, named_parts(source, wanted, wanted, model, gamma)
+        if not any(part.holds_values == (wanted == "values") for part in output.parts):
+            other = "policy" if wanted == "values" else "values"
+            raise InputError(place, f"it holds no {wanted}", f"Give it as --{other}.")
+        parts |= {(part.source, part.holds_values): part for part in output.parts}
+        if output.unjudged:
+            notes[f"Not judged in {place}: {', '.join(map(quoted, output.unjudged))}."] = None
+    return list(parts.values()), list(notes)
+
+
+def _read_estimates(part: Part, model: Model, states: Collection[int]) -> Estimates:
+    rows = _rows(part, model, states)
+    with located(part.source):
+        widths = {len(row) for row in rows.values()}
+        if len(widths) > 1:
             raise InputError("", "it mixes V and Q", "Give every state one value, or one for each action.")
+        if part.kind == "q" and widths != {model.actions.size}:
+            raise InputError("", "it has one value a state", "Give one for each action, or name it V.")
         return {state: [exact(each, _at(state)) for each in row] for state, row in rows.items()}
 
 
-def _read_choices(source: Any, model: Model, states: Collection[int]) -> Policy:
-    if callable(source):
-        return read_policy(source, model, states)
-    place, rows = _rows(source, ("policy", "pi"), model, states, missing=0)
+def _read_choices(part: Part, model: Model, states: Collection[int]) -> Policy:
+    if callable(part.entries):
+        return read_policy(part.entries, model, states)
+    rows = _rows(part, model, states, missing=0)
     choices = {state: row[0] if len(row) == 1 else dict(enumerate(row)) for state, row in rows.items()}
     try:
         return read_policy(choices, model, states)
     except InputError as error:
-        raise InputError(place + error.where.removeprefix("policy"), error.cause, error.fix) from None
+        raise InputError(part.source + error.where.removeprefix("policy"), error.cause, error.fix) from None
 
 
 def _rows(
-    source: Any, keys: Sequence[str], model: Model, states: Collection[int], missing: int | None = None
-) -> tuple[str, dict[int, list[Any]]]:
-    """The source's name, and each state's one entry or entry an action. `missing` fills a mapping's gaps."""
-    place, actions = keys[0], model.actions.size
-    if isinstance(source, str | os.PathLike):
-        place, source = str(source), read_planner_output(Path(source), keys, model.states.size, actions)
-    with located(place):
-        entries = _by_index(source, model.states.size, "state")
-        return place, {state: _row(entries.get(state), actions, _at(state), missing) for state in states}
+    part: Part, model: Model, states: Collection[int], missing: int | None = None
+) -> dict[int, list[Any]]:
+    """Each state's one entry, or entry an action. `missing` fills a mapping's gaps."""
+    with located(part.source):
+        entries = _by_index(part.entries, model.states.size, "state")
+        return {state: _row(entries.get(state), model.actions.size, _at(state), missing) for state in states}
 
 
 def _row(entry: Any, actions: int, where: str, missing: int | None) -> list[Any]:
@@ -141,6 +179,8 @@ def _by_index(entries: Any, size: int, kind: str) -> dict[int, Any]:
         raise InputError("", f"{quoted(entries)} is not a list", fix)
     if isinstance(entries, Mapping):
         found = {whole(key, f"{kind} index", least=0): entry for key, entry in entries.items()}
+        if len(found) < len(entries):
+            raise InputError("", f"two keys name the same {kind}", "Keep one.")
         if max(found, default=0) >= size:
             raise InputError("", f"there is no {kind} {brief(max(found))}", "Count from 0.")
         return found

@@ -8,7 +8,7 @@ from pacmdp.conformance.evidence import Divergence
 from pacmdp.conformance.hypotheses import FAULTS, VARIANTS_BY_NAME
 from pacmdp.conformance.judge import Judgement
 from pacmdp.reference.algorithms import ALGORITHMS
-from pacmdp.reference.exact import show
+from pacmdp.reference.exact import show, to_decimal
 
 
 def report(
@@ -50,6 +50,14 @@ def _summary(judgement: Judgement, title: str) -> str:
         return f"The subject does something that {title} forbids."
     if judgement.verdict != "inconclusive":
         return f"{title}{', in the variant below,' * (judgement.verdict == 'variant')} allows every step."
+    if leaning := judgement.leaning:
+        case, probe = leaning.run.case, leaning.run.probe
+        narrow = case.narrow_for_values if leaning.mismatch == "q" else case.narrow_for_actions
+        return (
+            "Every step passes, but only because the tolerance is wide beside the values at stake. At step"
+            f" {leaning.number}{f' of probe {probe.name}' if probe else ''}, counting from 0, the subject needs"
+            f" more than {to_decimal(narrow, 3, 'down'):g}. No guarantee is claimed. Make it plan more precisely."
+        )
     if judgement.diagnosis:
         return (
             "A variant fits every step, and so does a fault. Log Q values or a longer run, probe the live program,"

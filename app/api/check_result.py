@@ -42,6 +42,8 @@ class CheckResult(Displayed):
     closest: for a trace that no one fault explains, the fault that explains most of it.
     variants: the declared or inferred variants. guarantee: whether the theorem covers them.
     not_ruled_out: the faults that would also have passed, as far as we looked.
+    tolerance: for a live subject, that of the failing probe, or else the largest of any probe.
+    value_share: a reported Q may also be off by this share of its distance from 0 or Vmax, the nearer.
     probes: how many a live subject was given. saved, replay: a failing probe's files, and how to judge them.
     notes: how the model of a trace was read.
     """
@@ -62,6 +64,7 @@ class CheckResult(Displayed):
     exercised: Mapping[str, int] = field(default_factory=dict)
     not_ruled_out: tuple[str, ...] = ()
     tolerance: Fraction | None = None
+    value_share: Fraction = Fraction(0)
     probes: int | None = None
     stderr: str = ""
     saved: Path | None = None

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
 from pacmdp.api.check_report import report
@@ -11,6 +12,7 @@ from pacmdp.conformance.case import Case
 from pacmdp.conformance.evidence import Run
 from pacmdp.conformance.hypotheses import Hypothesis, faults_of
 from pacmdp.conformance.judge import judge
+from pacmdp.conformance.stakes import reward_stakes
 from pacmdp.formats.traces.reader import read_trace
 from pacmdp.reference.errors import InputError
 from pacmdp.reference.models.base import Family
@@ -40,6 +42,7 @@ def check_trace(
                 progress(number)
             yield step
 
+    case = replace(case, measured=reward_stakes(case.problem, (step.state for step in steps())))
     faults = faults_of(case.algorithm, flat=len(case.m) == 1, exact=case.allowance.exact)
     judgement = judge([Run(case, steps)], correct, faults)
     line = None
@@ -47,9 +50,8 @@ def check_trace(
         # Reading on to the end gives a damaged file its error, and not a verdict.
         rest = itertools.islice(numbered(), judgement.divergence.number, None)
         line = min(own for own, _ in rest)
-    return replace(
-        report(judgement, case.algorithm, str(path), live=False, line=line), tolerance=case.tolerance
-    )
+    result = report(judgement, case.algorithm, str(path), live=False, line=line)
+    return replace(result, tolerance=case.tolerance, value_share=case.value_share if case.m else Fraction(0))
 
 
 def _check_sets(case: Case, plausible: Sequence[Sequence[int]], where: str) -> None:

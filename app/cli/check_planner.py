@@ -38,4 +38,4 @@ def check_planner(
     problem = load(model, instance=instance, normalise=normalise)
     found = check_planner(problem, values=values, policy=policy, gamma=gamma, tolerance=tolerance)
     print(to_json(planner_document(found)) if json else planner_text(found))
-    raise Exit(int(found.verdict != "conforms"))
+    raise Exit({"conforms": 0, "deviates": 1, "inconclusive": 3}[found.verdict])

@@ -25,6 +25,7 @@ def check_document(result: CheckResult) -> Document:
         "exercised": result.exercised,
         "not_ruled_out": result.not_ruled_out,
         "tolerance": value(result.tolerance),
+        "value_share": value(result.value_share),
         "probes": result.probes,
         "probe": result.probe,
         "stderr": result.stderr,

@@ -20,6 +20,7 @@ def check_text(result: CheckResult) -> str:
         [
             paragraph(f"pacmdp {result.version} checked {result.subject} as {result.algorithm}{probes}"),
             paragraph(result.summary, f"{result.verdict}: "),
+            _tolerance(result),
             "\n".join(_where(result)),
             _diagnosis(result),
             "\n".join(["The end of its stderr:", *stderr]) if stderr else "",
@@ -31,6 +32,16 @@ def check_text(result: CheckResult) -> str:
             bullets("Notes:", result.notes),
         ]
     )
+
+
+def _tolerance(result: CheckResult) -> str:
+    if result.tolerance is None:
+        return ""
+    most = "at most " if result.probes is not None and result.probe is None else ""
+    text = f"The tolerance is {most}{exact_or_near(result.tolerance)}."
+    if result.value_share:
+        text += f" A reported Q may also be off by {exact_or_near(result.value_share)} of its size, at most."
+    return paragraph(text)
 
 
 def _where(result: CheckResult) -> Iterator[str]:
@@ -77,9 +88,7 @@ def _divergence(found: FirstDivergence) -> Iterator[str]:
         if sets is not None:
             yield paragraph(f"{owner}: " + " x ".join(f"{{{numbers_text(each)}}}" for each in sets), "  ")
     yield paragraph(" ".join([expected.equation, *expected.details]), "  ")
-    yield paragraph(
-        f"Settings: {found.settings}, with a tolerance of {exact_or_near(found.tolerance)}.", "  "
-    )
+    yield paragraph(f"Settings: {found.settings}", "  ")
 
 
 def _diagnosis(result: CheckResult) -> str:

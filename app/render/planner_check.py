@@ -8,7 +8,12 @@ from pacmdp.api.check_planner import PlannerResult
 from pacmdp.conformance.planner_check import PolicyLoss, ValueErrors
 from pacmdp.reference.exact import fraction_text, show
 from pacmdp.render.documents import Document, size, value
-from pacmdp.render.text import blocks, bullets, exact_or_near, paragraph, plural
+from pacmdp.render.text import blocks, bullets, exact_or_near, paragraph, plural, printable
+
+_LEANS = (
+    "That tolerance is wide: an error or a loss below is not small beside the values at stake, so this is no"
+    " evidence that the planner is right."
+)
 
 
 def planner_text(found: PlannerResult) -> str:
@@ -19,23 +24,26 @@ def planner_text(found: PlannerResult) -> str:
         f"{found.verdict}: {_reason(found)} the tolerance {_short(found.tolerance)},"
         f" over the {plural(found.checked_states, 'state')}{reached}",
     ]
-    policy = "The greedy policy of these values:" if found.policy.greedy else "The policy:"
-    body = blocks(
-        [
-            "\n".join(map(paragraph, heading)),
-            bullets(f"The {found.values.kind} values:", _value_lines(found, found.values))
-            if found.values
-            else "",
-            bullets(policy, _policy_lines(found)),
-        ]
-    )
+    several = len(found.all_values) > 1 or len(found.all_policies) > 1
+    sections = ["\n".join(map(paragraph, heading))]
+    if found.verdict == "inconclusive":
+        sections.append(paragraph(_LEANS))
+    for errors in found.all_values:
+        origin = printable(f" ({errors.source})") * several
+        sections.append(bullets(f"The {errors.kind} values{origin}:", _value_lines(found, errors)))
+    for loss in found.all_policies:
+        title = "The greedy policy of these values" if loss.greedy else "The policy"
+        sections.append(
+            bullets(f"{title}{printable(f' ({loss.source})') * several}:", _policy_lines(found, loss))
+        )
+    body = blocks(sections)
     rounding = "~ marks a number rounded for display. --json gives each exactly." if "~" in body else ""
     return blocks([body, rounding, bullets("Notes:", found.notes)])
 
 
 def _reason(found: PlannerResult) -> str:
-    past = ["the values' error"] if found.values and found.values.error > found.tolerance else []
-    past += ["the policy's loss"] if found.policy.loss > found.tolerance else []
+    past = ["the values' error"] if found.values and found.values.verdict == "deviates" else []
+    past += ["the policy's loss"] if found.policy.verdict == "deviates" else []
     return f"{' and '.join(past)} {'are' if past[1:] else 'is'} past" if past else "within"
 
 
@@ -50,8 +58,7 @@ def _value_lines(found: PlannerResult, errors: ValueErrors) -> Iterator[str]:
     yield f"Bellman residual: {_short(errors.residual)}"
 
 
-def _policy_lines(found: PlannerResult) -> Iterator[str]:
-    policy = found.policy
+def _policy_lines(found: PlannerResult, policy: PolicyLoss) -> Iterator[str]:
     if not policy.loss:
         yield "optimal in every state"
         return
@@ -80,6 +87,8 @@ def planner_document(found: PlannerResult) -> Document:
         "checked_states": found.checked_states,
         "values": None if found.values is None else _part(found.values),
         "policy": _part(found.policy),
+        "all_values": list(map(_part, found.all_values)),
+        "all_policies": list(map(_part, found.all_policies)),
         "notes": list(found.notes),
     }
 

@@ -49,6 +49,7 @@ class _PelTracker(Tracker):
         self._accepted: tuple[Step, list[Branch]] | None = None
         self._emptied = self._eliminated = False
         self._ties = self._unjudged = 0
+        self.may_lean = case.tolerance > case.narrow_for_actions
 
     def judge(self, step: Step) -> Mismatch | None:
         self._accepted = None

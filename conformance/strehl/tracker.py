@@ -24,6 +24,7 @@ class _View(NamedTuple):
     """One state under the present plan. `floats` is nan where any reported Q will do.
 
     learned: the actions whose Q can be told from an unknown pair's.
+    doubtful: the actions that only a wide tolerance allows.
     """
 
     allowed: frozenset[int]
@@ -31,6 +32,7 @@ class _View(NamedTuple):
     floats: tuple[float, ...]
     forbids: bool
     learned: tuple[int, ...]
+    doubtful: frozenset[int]
 
 
 def _is_missing(value: Fraction | float) -> bool:
@@ -45,6 +47,10 @@ class StrehlTracker(Tracker):
         for change in changes:
             parts = change(parts)
         self._parts, self._tolerance = parts, case.tolerance
+        self._narrow = case.narrow_for_actions if case.tolerance > case.narrow_for_actions else None
+        self._value_tolerance, self._value_share = float(case.value_tolerance), float(case.value_share)
+        self._narrow_for_values = float(case.narrow_for_values)
+        self._max_value = float(parts.unknown_value)
         self._like_unknown = parts.unknown_value - self._tolerance, parts.unknown_value + self._tolerance
         self._learner = parts.agent(parts)
         self._snapshots = parts.schedule in ("episode end", "when known")
@@ -66,6 +72,10 @@ class StrehlTracker(Tracker):
             q = self._acting.q_values(state)
             least = max(q) - self._tolerance
             allowed = [action for action, value in enumerate(q) if value >= least]
+            doubtful = frozenset[int]()
+            if self._narrow is not None and len(allowed) > 1:
+                safe = max(q) - self._narrow
+                doubtful = frozenset(action for action in allowed if q[action] < safe)
             floats = list(map(float, q))
             if self._parts.untried_first:
                 untried = [action for action in range(len(q)) if not all(self._acting.counts(state, action))]
@@ -74,7 +84,7 @@ class StrehlTracker(Tracker):
             low, high = self._like_unknown
             learned = tuple(action for action, value in enumerate(q) if not low <= value <= high)
             view = self._views[state] = _View(
-                frozenset(allowed), q, tuple(floats), len(allowed) < len(q), learned
+                frozenset(allowed), q, tuple(floats), len(allowed) < len(q), learned, doubtful
             )
         return view
 
@@ -82,6 +92,8 @@ class StrehlTracker(Tracker):
         view = self._view(step.state)
         if step.choice not in view.allowed:
             return "action"
+        if step.choice in view.doubtful:
+            self.may_lean = True
         if step.q is None or all(map(_is_missing, step.q)):
             self.informative += view.forbids
             return None
@@ -93,12 +105,19 @@ class StrehlTracker(Tracker):
         for theirs, ours in zip(reported, exact, strict=True):
             if math.isnan(error := float(theirs) - ours):
                 continue
-            slack = float(self._tolerance) + _FLOAT_ROUNDING * max(abs(ours), abs(self._shift or 0), 1)
+            relative = self._value_share * min(abs(ours), abs(self._max_value - ours))
+            rounding = _FLOAT_ROUNDING * max(abs(ours), abs(self._shift or 0), abs(self._max_value))
+            slack = max(self._value_tolerance, relative) + rounding
+            narrow = max(self._narrow_for_values, relative)
+            if self._parts.case.narrowed:
+                slack = min(slack, narrow)
             # The first value is Vmax in any correct agent, so it shows the shift.
             if self._shift is None:
                 self._shift = error if slack < abs(error) < math.inf else 0.0
             if abs(error - self._shift) > slack:
                 return False
+            if abs(error - self._shift) > narrow:
+                self.may_lean = True
         return True
 
     def observe(self, step: Step) -> None:

@@ -7,6 +7,7 @@ import re
 from fractions import Fraction
 from typing import Any
 
+from pacmdp.formats.tables import with_decimal_point
 from pacmdp.reference.errors import InputError, quoted
 from pacmdp.reference.exact import exact
 
@@ -14,7 +15,6 @@ TRUTHS = {"true": True, "false": False}
 
 _BLANKS = frozenset(["", "null", "none", "nan", "na", "n/a", "#n/a", "<na>"])
 _INFINITIES = frozenset(["inf", "infinity"])
-_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _GAP = re.compile(r"(?<=[\w.\]])\s+(?=[-\w\[])")
 _CONSTANTS = {**TRUTHS, "null": None, "nan": math.nan, "inf": math.inf}
@@ -25,11 +25,6 @@ def is_blank(cell: object) -> bool:
     if isinstance(cell, str):
         return cell.strip().lower() in _BLANKS
     return cell is None or (isinstance(cell, float) and math.isnan(cell))
-
-
-def with_decimal_point(cell: str) -> str:
-    """A cell of a semicolon-separated file, where a comma in a number is its decimal mark."""
-    return cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell.strip()) else cell
 
 
 def number(cell: object, where: str) -> Fraction:

@@ -14,10 +14,9 @@ from typing import Any, TypeVar
 
 from pydantic_core import from_json
 
-from pacmdp.formats.traces import cells
-from pacmdp.formats.traces.columns import REQUIRED, VALUES, Columns, field_of, transition_columns
+from pacmdp.formats.tables import Lines, named_table, open_lines
+from pacmdp.formats.traces.columns import VALUES, Columns, field_of, transition_columns
 from pacmdp.formats.traces.fields import FieldReader
-from pacmdp.formats.traces.lines import DELIMITERS, Lines, csv_rows, open_lines
 from pacmdp.formats.traces.outcomes import Matcher, shortened
 from pacmdp.formats.traces.writer import is_csv
 from pacmdp.reference.errors import InputError
@@ -26,7 +25,6 @@ from pacmdp.reference.step import Step
 
 T = TypeVar("T")
 
-MAX_TITLE_LINES = 50
 _CACHED_CHARACTERS = 4_000_000
 _ENTRY_CHARACTERS = 100
 _CACHED_LAYOUTS = 16
@@ -65,10 +63,9 @@ def _steps(lines: Lines, fields: FieldReader, named_csv: bool) -> Iterator[Step]
     first = next((line for line in lines if line.strip()), None)
     if first is None:
         return iter(())
-    rest = itertools.chain([first], lines)
     if first.lstrip().startswith(("{", "[")) and not named_csv:
-        return _json_steps(rest, fields)
-    return _csv_steps(rest, lines, fields)
+        return _json_steps(itertools.chain([first], lines), fields)
+    return _csv_steps(first, lines, fields)
 
 
 class _Memory(dict[Hashable, T]):
@@ -146,47 +143,12 @@ def _json_object(line: str) -> dict[str, Any]:
     return record
 
 
-def _csv_steps(text: Iterator[str], lines: Lines, fields: FieldReader) -> Iterator[Step]:
-    names, delimiter = _header(text, lines, fields.required)
-
-    def clean(cell: str) -> str:
-        cell = cell.removeprefix("'")
-        return cells.with_decimal_point(cell) if delimiter == ";" else cell
-
-    read, width = _RowReader(names, fields, clean).step, len(names)
-    for row in csv_rows(lines, delimiter):
-        if not row or (not row[0].strip() and not "".join(row).strip()):
-            continue
-        yield read(row if len(row) == width else _fitted(row, width, lines))
-
-
-def _fitted(row: list[str], width: int, lines: Lines) -> list[str]:
-    """Spreadsheets add and drop empty cells at the end of a row."""
-    if "".join(row[width:]).strip() or (len(row) < width and lines.unfinished):
-        raise InputError(
-            "",
-            f"the row has {len(row)} cells, and the header has {width}",
-            "Give one for each column, and quote any that holds the separator.",
-        )
-    return (row + [""] * width)[:width]
-
-
-def _header(text: Iterator[str], lines: Lines, required: Sequence[str]) -> tuple[list[str], str]:
-    """The first line that names every required field, under any delimiter. Failing that, the nearest."""
-    best: tuple[int, int, list[str], str] = (0, lines.number, [], ",")
-    for line in itertools.islice(text, MAX_TITLE_LINES):
-        for delimiter in DELIMITERS:
-            names = next(csv_rows([line], delimiter, strict=False), [])
-            found = set(map(field_of, names)).intersection(REQUIRED)
-            if found.issuperset(required):
-                return names, delimiter
-            if len(found) > best[0]:
-                best = (len(found), lines.number, names, delimiter)
-    lines.number, lines.unfinished = best[1], False
-    if not best[0]:
+def _csv_steps(first: str, lines: Lines, fields: FieldReader) -> Iterator[Step]:
+    table = named_table(lines, field_of, fields.required, [first])
+    if table is None:
         raise InputError(
             "",
             "it is neither a JSON object nor a CSV header",
             "Write JSON Lines, or CSV with the columns state, action, reward and next_state.",
         )
-    return best[2], best[3]
+    return map(_RowReader(table.names, fields, table.clean).step, table)

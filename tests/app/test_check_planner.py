@@ -72,6 +72,13 @@ def test_the_tolerance_decides_the_exit_status(line, tmp_path):
         ("v.csv", "0,1\n0.5,1\n2,2\n4,0.5\n", "Q"),
         ("v.csv", "q.0,q.1\n0.5,1\n2,2\n4,0.5\n", "Q"),
         ("v.csv", "0,0.5,1\n1,2,2\n2,4,0.5\n", "Q"),
+        ("v.csv", "Value,State\n4,2\n1,0\n2,1\n", "V"),
+        ("v.csv", ",state,value\n0,2,4\n1,0,1\n2,1,2\n", "V"),
+        ("v.csv", "cell,value\n0,1\n1,2\n2,4\n", "V"),
+        ("v.csv", "state\tV\n0\t1,0\n1\t2,0\n2\t4,0\n", "V"),
+        ("v.csv", "Q_1,Q_0\n1,0.5\n2,2\n0.5,4\n", "Q"),
+        ("v.csv", "action,state,q\n1,0,1\n0,0,.5\n0,1,2\n1,1,2\n0,2,4\n1,2,.5\n", "Q"),
+        ("v.txt", "# state value\n0 1\n1 2\n2 4\n", "V"),
         ("v.txt", "0.5 1\n2 2\n4 0.5\n", "Q"),
     ],
 )
@@ -79,6 +86,21 @@ def test_forms_of_file(line, tmp_path, name, text, kind):
     (tmp_path / name).write_bytes(text.encode())
     found = document(f"{line} --tolerance 0 --values {name}")["values"]
     assert (found["kind"], found["error"], found["residual"]) == (kind, "0", "0")
+
+
+@pytest.mark.parametrize("option", ["--values", "--policy"])
+@pytest.mark.parametrize("wrong", [None, "V", "Q", "policy"])
+@pytest.mark.parametrize("name", ["all.json", "all.csv"])
+def test_everything_in_a_file_is_judged(line, tmp_path, option, wrong, name):
+    held = {"V": [1, 2, 4], "Q": [[0.5, 1], [2, 2], [4, 0.5]], "policy": [1, 1, 0]}
+    if wrong:
+        held[wrong] = np.zeros_like(held[wrong]).tolist()
+    rows = "".join(f"{v},{a},{q[0]},{q[1]}\n" for v, q, a in zip(*held.values(), strict=True))
+    (tmp_path / "all.csv").write_text("v,policy,q.0,q.1\n" + rows)
+    (tmp_path / "all.json").write_text(json.dumps(held | {"sweeps": 9}))
+    finished = command(f"{line} {option} {name}")
+    assert finished.status == (1 if wrong else 0)
+    assert ("Not judged in all.json: 'sweeps'" in finished.out) == (name == "all.json")
 
 
 def test_arrays_and_the_output_of_solve(line, tmp_path):
@@ -102,6 +124,17 @@ def test_arrays_and_the_output_of_solve(line, tmp_path):
         ("--values v.csv", "1\nx\n2\n", "v.csv, line 2: 'x' is not"),
         ("--values v.csv", "0,1\n1,2\n2,4\n", "Add a header"),
         ("--values v.csv", "", "0 entries"),
+        ("--values v.csv", "value\n1,0\n2,0\n4,0\n", "decimal mark"),
+        ("--values v.csv", "1,0\n2,0\n4,0\n", "decimal mark"),
+        ("--values v.csv", "state,value\n0,\n1,\n2,\n", "line 2: 'value': a cell is empty"),
+        ("--values v.csv", "value,spread\n1,9\n2,9\n4,9\n", "'spread' is not one that can be judged"),
+        ("--values v.csv", "v,value\n1,9\n2,9\n4,9\n", "repeats another"),
+        ("--values v.csv", "state,v\n0,1\n0,2\n2,4\n", "listed twice"),
+        ("--values v.csv", "policy\n1\n1\n0\n", "holds no values"),
+        ("--values v.json", '{"V": [0, 0, 0], "V": [1, 2, 4]}', "appears twice"),
+        ("--values v.json", '{"V": [1, 2, 4], "other": [0, 0, 0]}', "'other' has an entry a state"),
+        ("--values v.json", '{"V": [1, 2, 4], "gamma": 0.9}', "same discount"),
+        ("--values v.json", '{"Q": [1, 2, 4]}', "one value a state"),
         ("--values v.npy", "junk", "not a .npy array"),
         ("--values v.pkl", "", "Use .json, .csv or .npy"),
         ("--policy v.json", "[0, 1, 2]", "v.json, state 2: there is no action 2"),

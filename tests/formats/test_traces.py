@@ -12,7 +12,8 @@ import pytest
 
 import pacmdp
 from pacmdp import InputError, Rule, RuleModel, Step, TableModel, Term
-from pacmdp.formats.traces import lines, reader
+from pacmdp.formats import tables
+from pacmdp.formats.traces import reader
 from pacmdp.formats.traces.records import StepWriter
 from pacmdp.formats.traces.writer import trace_writer
 from pacmdp.reference.environment import Environment, step_of
@@ -216,7 +217,7 @@ GOOD = '{"state": 0, "action": 1, "reward": 1, "next_state": 2}\n'
         (f"{HEAD}\n0,1,(1),2\n", "reward: '.1.' is not a finite number"),
         ('{"state": ' + "[" * 100_000, "recursion limit exceeded"),
         (f"{HEAD},q\n0,1,1,2,{'[' * 100_000}\n", "not a readable list"),
-        (GOOD + " " * (lines.MAX_LINE + 1), "line 2: the line has more than"),
+        (GOOD + " " * (tables.MAX_LINE + 1), "line 2: the line has more than"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (None, "cannot be read"),
     ],
