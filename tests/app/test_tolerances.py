@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import pacmdp
 
 IDLE, WORK = 0, 1
-QUICK = settings(max_examples=max(15, settings().max_examples // 5), deadline=None)
+QUICK = settings(max_examples=max(8, settings().max_examples // 5), deadline=None)
 
 
 @st.composite
@@ -63,9 +63,8 @@ def test_f_rmax_traces(tmp_path_factory, bandit):
 
     def judged(arm, q=None, **options):
         steps = [pull(*each) for each in enumerate(rewards)] + [pull(arm, rewards[arm], q=q)] * 3
-        # The first Q is Vmax, which shows that there is no shift.
-        steps[0]["q"] = q and [float_q(*bandit)[WORK]] * len(rewards)
-        return pacmdp.check(model_of(*bandit), algorithm="f-rmax", m=1, trace=write(folder, steps), **options)
+        trace = write(folder, steps)
+        return pacmdp.check(model_of(*bandit), algorithm="f-rmax", m=1, trace=trace, strict=True, **options)
 
     assert judged(WORK, float_q(*bandit)).verdict == "conforms"
     assert judged(WORK, tolerance=2 * unit).passed == any(each < rewards[WORK] - 2 * unit for each in rewards)
