@@ -6,6 +6,7 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias, TypeVar
 
+from pacmdp.reference.chances import Chance
 from pacmdp.reference.errors import LimitError, ModelError, quoted
 from pacmdp.reference.exact import Number, brief, exact
 from pacmdp.reference.variables import Variable
@@ -26,9 +27,9 @@ def merge(weighted: Iterable[tuple[T, Fraction]]) -> dict[T, Fraction]:
     return law
 
 
-def bernoulli(probability: Number) -> dict[bool, Fraction]:
+def bernoulli(probability: Number | Chance) -> dict[bool, Any]:
     """True with `probability`."""
-    chance = exact(probability, "probability")
+    chance = probability if isinstance(probability, Chance) else exact(probability, "probability")
     return {True: chance, False: 1 - chance}
 
 

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Factor:
-    """One state variable X_i: `values` is d_i = |D(X_i)|, and `components` is N_i."""
+    """Components that share an m_i, such as those of one state variable X_i: `values` is d_i, and `components` is N_i.
+
+    In a tree of draws, d_i counts only the possible outcomes of one component. For Strehl it is |D(X_i)|.
+    """
 
     name: str
     values: int
@@ -15,10 +18,14 @@ class Factor:
 
 @dataclass(frozen=True)
 class Structure:
-    """What Strehl's bounds see (`factors`) and what PEL's see (`parameter_sets`). Either may be empty."""
+    """What Strehl's bounds see (`factors`) and what PEL's see (`parameter_sets`). Either may be empty.
+
+    draws: the most draws on one path from factors with d_i >= 2, where that is not one from each.
+    """
 
     factors: tuple[Factor, ...] = ()
     parameter_sets: tuple[int, ...] = ()
+    draws: int | None = None
 
     @property
     def n(self) -> int:
@@ -36,6 +43,16 @@ class Structure:
         return sum(factor.components * factor.values for factor in self.factors)
 
     @property
+    def most_draws(self) -> int:
+        """k: the most uncertain draws that one step can make."""
+        return sum(factor.values > 1 for factor in self.factors) if self.draws is None else self.draws
+
+    @property
     def parameter_count(self) -> int:
         """|Theta|, the number of models in the family."""
         return math.prod(self.parameter_sets)
+
+
+def flat_structure(states: int, actions: int, can_terminate: bool) -> Structure:
+    """One factor with a component for each pair. Termination is one more outcome to learn."""
+    return Structure((Factor("state", states + can_terminate, states * actions),))

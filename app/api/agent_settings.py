@@ -12,10 +12,9 @@ from pacmdp.reference.errors import InputError, ModelError, quoted
 from pacmdp.reference.exact import Number, brief, exact, whole
 from pacmdp.reference.models.base import Family, Problem, acting_model
 from pacmdp.reference.models.reward_range import reward_range as checked_range
-from pacmdp.reference.models.table import flat_structure
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.settings import read_delta
-from pacmdp.reference.structure import Structure
+from pacmdp.reference.structure import Structure, flat_structure
 
 Ties = Literal["least-tried", "lowest-index"]
 

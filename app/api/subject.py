@@ -12,9 +12,8 @@ from pacmdp.reference.errors import InputError, LimitError, ModelError
 from pacmdp.reference.exact import Number, whole
 from pacmdp.reference.models.base import Family
 from pacmdp.reference.models.reward_range import needed_range, reward_range
-from pacmdp.reference.models.table import flat_structure
 from pacmdp.reference.rewards import UNIT_RANGE, RewardScale
-from pacmdp.reference.structure import Structure
+from pacmdp.reference.structure import Structure, flat_structure
 
 
 class Subject:

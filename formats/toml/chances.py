@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
+from typing import Any
 
 from pacmdp.formats.toml.scope import REST, Scope
 from pacmdp.formats.toml.values import Written, is_boolean, is_numeric, number, value_of
 from pacmdp.reference import laws
+from pacmdp.reference.chances import Chance
 from pacmdp.reference.errors import ModelError, quoted, suggest
 from pacmdp.reference.variables import Value, Variable, label
 
@@ -41,20 +43,24 @@ class Chances:
             )
         return cls([(True, written), (False, REST)], scope, where)
 
-    def at(self, known: Mapping[str, Value]) -> Mapping[Value, Fraction]:
-        """The law where the parameters have their values in `known`."""
+    def at(self, known: Mapping[str, Any]) -> Mapping[Value, Any]:
+        """The law where the parameters have their values in `known`, which are numbers or each a `Chance`."""
         return self._fixed or self._evaluated(known)
 
-    def _evaluated(self, known: Mapping[str, Value]) -> dict[Value, Fraction]:
+    def _evaluated(self, known: Mapping[str, Any]) -> dict[Value, Any]:
         stated = {
-            outcome: Fraction(known[own]) if isinstance(own, str) else own
+            outcome: known[own] if isinstance(own, str) else own
             for outcome, own in self._entries.items()
             if own != REST
         }
-        rest = max(1 - sum(stated.values()), Fraction(0))
+        rest = 1 - sum(stated.values())
+        if isinstance(rest, Chance):
+            return {outcome: stated.get(outcome, rest) for outcome, own in self._entries.items() if own != 0}
         setting = ", ".join(f"{name}={label(known[name])}" for name in self.parameters)
         where = f"{self._where} at {setting}" if setting else self._where
-        return laws.checked(((outcome, stated.get(outcome, rest)) for outcome in self._entries), where)
+        return laws.checked(
+            ((outcome, stated.get(outcome, max(rest, 0))) for outcome in self._entries), where
+        )
 
 
 def _probability(written: Written, scope: Scope, where: str) -> Fraction | str:

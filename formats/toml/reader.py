@@ -1,4 +1,4 @@
-"""A TOML file to a rule-based model, or to a family if it has parameters."""
+"""A TOML file to a rule-based model, or to a family if it has parameters that are all on grids."""
 
 import gc
 from collections.abc import Iterator, Mapping
@@ -13,11 +13,11 @@ from pacmdp.formats.toml.rules import read_rules
 from pacmdp.formats.toml.scope import Scope
 from pacmdp.formats.toml.shape import check_shape
 from pacmdp.formats.toml.syntax import parse
-from pacmdp.formats.toml.values import number, value_of
+from pacmdp.formats.toml.values import is_numeric, number, value_of
 from pacmdp.reference.errors import ModelError, located, quoted
 from pacmdp.reference.laws import UserLaw
 from pacmdp.reference.rules.family import RuleFamily
-from pacmdp.reference.rules.model import RuleModel
+from pacmdp.reference.rules.model import ANY, RuleModel
 from pacmdp.reference.variables import Value
 
 MAX_FILE_CHARACTERS = 20_000_000
@@ -39,9 +39,9 @@ def _problem(document: Mapping[str, Any], default_name: str) -> RuleModel | Rule
     check_shape(document)
     scope = Scope(document)
     arguments = _settings(document, default_name) | _dynamics(document, scope)
-    if not scope.parameters:
-        return RuleModel(**arguments)
-    return RuleFamily(parameters=scope.parameters, actual=_actual(document, scope), **arguments)
+    parameters = scope.parameters | dict.fromkeys(scope.real_valued, ANY)
+    build = RuleFamily if parameters and not scope.real_valued else RuleModel
+    return build(parameters=parameters, actual=_actual(document, scope), **arguments)
 
 
 @contextmanager
@@ -105,8 +105,12 @@ def _start(name: str, written: Any, scope: Scope) -> Value | UserLaw:
 
 
 def _actual(document: Mapping[str, Any], scope: Scope) -> dict[str, Value] | None:
+    def read(name: str, written: Any) -> Value:
+        variable, where = scope.variable(name, "parameters"), f"parameters.{name}.actual"
+        return number(written, where) if is_numeric(variable) else value_of(variable, written, where)
+
     return {
-        name: value_of(scope.variable(name, "parameters"), own["actual"], f"parameters.{name}.actual")
-        for name, own in document["parameters"].items()
+        name: read(name, own["actual"])
+        for name, own in document.get("parameters", {}).items()
         if isinstance(own, dict) and "actual" in own
     } or None

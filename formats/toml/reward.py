@@ -1,7 +1,9 @@
 """The terms of the reward."""
 
+import operator
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from pacmdp.formats.toml.scope import Scope
@@ -47,4 +49,4 @@ def _per_unit(name: str, value: Fraction, when: Condition, scope: Scope, where: 
         raise ModelError(where, f"{quoted(name)} has labels, which cannot be counted", "Test it in when.")
     counts: Any = variable.values
     ends = value * min(counts), value * max(counts)
-    return Term(when=when, given=[name], value=lambda count: value * count, bounds=(min(ends), max(ends)))
+    return Term(when=when, given=[name], value=partial(operator.mul, value), bounds=(min(ends), max(ends)))

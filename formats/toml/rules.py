@@ -1,7 +1,7 @@
 """A variable's rules, with their five kinds of outcome."""
 
 from collections.abc import Callable, Mapping, Sequence
-from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 from pacmdp.formats.toml.chances import Chances
@@ -18,7 +18,7 @@ class _Law(NamedTuple):
     """A law as a function of values by name. `implied` are the names that it reads besides `given`."""
 
     implied: Sequence[str]
-    at: Callable[[Mapping[str, Any]], Mapping[Value, Fraction]]
+    at: Callable[[Mapping[str, Any]], Mapping[Value, Any]]
 
 
 def read_rules(
@@ -45,7 +45,11 @@ def _rule(entry: Mapping[str, Any], target: Variable, scope: Scope, where: str) 
     if not law.implied and kinds != ["table"]:
         return Rule(when=when, given=given, law=law.at({}))
     names = [*given, *(name for name in dict.fromkeys(law.implied) if name not in given)]
-    return Rule(when=when, given=names, law=lambda *values: law.at(dict(zip(names, values, strict=True))))
+    return Rule(when=when, given=names, law=partial(_by_position, law, names))
+
+
+def _by_position(law: _Law, names: Sequence[str], *values: Any) -> Mapping[Value, Any]:
+    return law.at(dict(zip(names, values, strict=True)))
 
 
 def _outcome(kind: str, entry: Mapping[str, Any], target: Variable, scope: Scope, where: str) -> _Law:
@@ -54,8 +58,7 @@ def _outcome(kind: str, entry: Mapping[str, Any], target: Variable, scope: Scope
     if kind == "add":
         return _add(entry[kind], target, scope, where)
     if kind == "set":
-        certain = {value_of(target, entry[kind], where): Fraction(1)}
-        return _Law((), lambda _: certain)
+        return _Law((), Chances([(value_of(target, entry[kind], where), 1)], scope, where).at)
     chances = Chances.over(target, entry[kind], scope, where)
     return _Law(chances.parameters, chances.at)
 
@@ -68,20 +71,20 @@ def _add(written: Any, target: Variable, scope: Scope, where: str) -> _Law:
         )
     law = written if isinstance(written, dict) else {written: 1}
     steps = Chances(((_step(key, where), p) for key, p in law.items()), scope, where)
+    return _Law([target.name, *steps.parameters], partial(_moved, target, steps, where))
 
-    def moved(known: Mapping[str, Any]) -> dict[Value, Fraction]:
-        now = known[target.name]
-        after = {now + step: p for step, p in steps.at(known).items()}
-        for value in after:
-            if value not in values:
-                raise ModelError(
-                    where,
-                    f"it takes {quoted(target.name)} from {now} to {quoted(value)}, out of its range",
-                    f"Put a rule for {target.name} = {now} before it, or narrow its when.",
-                )
-        return after
 
-    return _Law([target.name, *steps.parameters], moved)
+def _moved(target: Variable, steps: Chances, where: str, known: Mapping[str, Any]) -> dict[Value, Any]:
+    now = known[target.name]
+    after = {now + step: p for step, p in steps.at(known).items()}
+    for value in after:
+        if value not in target.values:
+            raise ModelError(
+                where,
+                f"it takes {quoted(target.name)} from {now} to {quoted(value)}, out of its range",
+                f"Put a rule for {target.name} = {now} before it, or narrow its when.",
+            )
+    return after
 
 
 def _step(written: int | str, where: str) -> int:
@@ -94,7 +97,7 @@ def _step(written: int | str, where: str) -> int:
 def _table(
     written: Sequence[Sequence[Any]], given: Sequence[str], target: Variable, scope: Scope, where: str
 ) -> _Law:
-    parents = [scope.variable(name, where) for name in given]
+    parents = [scope.testable(name, where) for name in given]
     rows: dict[tuple[Value, ...], Chances] = {}
     for count, row in enumerate(written, 1):
         place = f"{where}, row {count}"
@@ -108,12 +111,15 @@ def _table(
         if key in rows:
             raise ModelError(place, "an earlier row has the same values", "Keep one.")
         rows[key] = Chances.over(target, row[-1], scope, place)
+    implied = [name for chances in rows.values() for name in chances.parameters]
+    return _Law(implied, partial(_looked_up, rows, given, where))
 
-    def looked_up(known: Mapping[str, Any]) -> Mapping[Value, Fraction]:
-        key = tuple(known[name] for name in given)
-        if key not in rows:
-            setting = ", ".join(f"{name}={label(known[name])}" for name in given)
-            raise ModelError(where, f"there is no row for {setting or 'the rule'}", "Add one.")
-        return rows[key].at(known)
 
-    return _Law([name for chances in rows.values() for name in chances.parameters], looked_up)
+def _looked_up(
+    rows: Mapping[tuple[Value, ...], Chances], given: Sequence[str], where: str, known: Mapping[str, Any]
+) -> Mapping[Value, Any]:
+    key = tuple(known[name] for name in given)
+    if key not in rows:
+        setting = ", ".join(f"{name}={label(known[name])}" for name in given)
+        raise ModelError(where, f"there is no row for {setting or 'the rule'}", "Add one.")
+    return rows[key].at(known)

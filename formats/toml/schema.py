@@ -68,7 +68,8 @@ _DOMAIN = _either(
 )
 _DOMAINS = _either('a table of variables, such as { x = "bool" }', _by_name(_DOMAIN))
 _PARAMETER = _either(
-    "a list of values, or { min = 0.1, max = 0.9, step = 0.1 }",
+    '"any", a list of values, or { min = 0.1, max = 0.9, step = 0.1 }',
+    *_scalars(str),
     _list(_VALUE),
     _record(
         "parameter",
@@ -76,7 +77,7 @@ _PARAMETER = _either(
             "min": _NUMBER,
             "max": _NUMBER,
             "step": _NUMBER,
-            "values": _either("a list of values", _list(_VALUE)),
+            "values": _either('"any" or a list of values', *_scalars(str), _list(_VALUE)),
             "actual": _VALUE,
         },
     ),

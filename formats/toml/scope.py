@@ -10,6 +10,8 @@ from pacmdp.formats.toml.values import is_numeric, meaning, number, value_of
 from pacmdp.reference.errors import LimitError, ModelError, quoted, suggest
 from pacmdp.reference.exact import show
 from pacmdp.reference.rules.declarations import Condition
+from pacmdp.reference.rules.model import ANY
+from pacmdp.reference.rules.slots import untestable
 from pacmdp.reference.variables import MAX_VALUES, Domain, Value, Variable
 
 REST = "rest"
@@ -22,6 +24,11 @@ class Scope:
     def __init__(self, document: Mapping[str, Any]) -> None:
         self._variables: dict[str, Variable] = {}
         coupling = {name: own["values"] for name, own in document.get("coupling", {}).items()}
+        self.real_valued = {
+            name
+            for name, own in document.get("parameters", {}).items()
+            if own == ANY or (isinstance(own, dict) and own.get("values") == ANY)
+        }
         self.parameters = self._declare("parameters", document.get("parameters", {}))
         self.state = self._declare("state", document["state"])
         self.actions = self._declare("actions", document["actions"])
@@ -46,6 +53,12 @@ class Scope:
             )
         return self._variables[name]
 
+    def testable(self, name: str, where: str) -> Variable:
+        """The variable called `name`, whose values a condition or a table is about to list."""
+        if name in self.real_valued:
+            raise untestable(name, where)
+        return self.variable(name, where)
+
     def state_variable(self, name: str, where: str) -> Variable:
         """The state variable called `name`."""
         if name not in self.state:
@@ -56,7 +69,7 @@ class Scope:
         """The `when` of a rule, a term or a terminal case."""
         where = f"{where}, when"
         return {
-            name: _matching(self.variable(name, where), wanted, where)
+            name: _matching(self.testable(name, where), wanted, where)
             for name, wanted in entry.get("when", {}).items()
         }
 
@@ -89,11 +102,13 @@ def _domain(written: Any, where: str) -> Domain:
 
 
 def _grid(written: Any, where: str) -> Domain:
-    if isinstance(written, list):
-        return _domain(written, where)
+    if isinstance(written, list | str):
+        if isinstance(written, str) and written != ANY:
+            raise ModelError(where, f"{quoted(written)} is not a set of values", f'Give "{ANY}" or a list.')
+        return [0] if written == ANY else _domain(written, where)  # "any" has numbers, and no list of them.
     keys = written.keys() - {"actual"}
     if keys == {"values"}:
-        return _domain(written["values"], where)
+        return _grid(written["values"], where)
     if keys != {"min", "max", "step"}:
         raise ModelError(where, "its values are not clear", "Give either values, or min, max and step.")
     low, high, step = (number(written[key], f"{where}.{key}") for key in ("min", "max", "step"))

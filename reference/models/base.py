@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from pacmdp.reference import laws
 from pacmdp.reference.errors import ModelError
 from pacmdp.reference.exact import Number
+from pacmdp.reference.models.trees import StepTree
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.settings import read_gamma
 from pacmdp.reference.structure import Structure
@@ -67,6 +68,16 @@ class Problem(ABC):
     def reward_cover(self) -> RewardScale | None:
         """A range proved to hold every reward that can be paid, or None if the rewards are not known."""
 
+    @property
+    def declared_tree(self) -> StepTree | None:
+        """The tree of draws that the model's own structure gives. A flat model has none: see `own_tree`."""
+        return None
+
+    @property
+    def pays_its_mean(self) -> bool:
+        """True only if it is known, without listing outcomes, that each pair always pays R(s, a)."""
+        return False
+
     def narrowest_range(self, *, means: bool) -> RewardScale | None:
         """The best range that can be proved for the mean rewards R(s, a), or for the rewards paid."""
         return self.reward_cover()
@@ -93,11 +104,6 @@ class Problem(ABC):
 
 class Model(Problem):
     """A finite MDP with a dependency function. A flat one has a single factor."""
-
-    @property
-    def pays_its_mean(self) -> bool:
-        """True only if it is known, without listing outcomes, that each pair always pays R(s, a)."""
-        return False
 
     @abstractmethod
     def outcomes(self, state: int, action: int) -> Mapping[Outcome, Fraction]:
@@ -135,6 +141,13 @@ class Model(Problem):
             for outcome, probability in self.outcomes(state, action).items()
         )
 
+    def marginal(self, state: int, action: int, variable: int) -> Mapping[int, Fraction]:
+        """The law of the next value of one state variable, by position."""
+        return laws.merge(
+            (self.states.positions(outcome.next_state)[variable], probability)
+            for outcome, probability in self.outcomes(state, action).items()
+        )
+
     def successor_weights(self, state: int, action: int) -> Weights:
         """T(. | s, a) in integers. What the weights lack of their total is the chance of termination."""
         law = {after: p for after, p in self.transition(state, action).items() if after != END}
@@ -149,12 +162,14 @@ class Family(Problem):
     """Finitely many models that share states and actions, one for each element of `parameters`.
 
     `components` splits the parameter variables, by position, into the groups that D-PEL can test
-    separately. `actual` is the index of the true parameter, if it was given.
+    separately. `actual` is the index of the true parameter, if it was given and is a member. `off_grid`
+    names the parameters whose actual value is none of theirs.
     """
 
     parameters: Space
     components: tuple[tuple[int, ...], ...]
     actual: int | None
+    off_grid: tuple[str, ...] = ()
 
     @abstractmethod
     def member(self, parameter: int) -> Model:

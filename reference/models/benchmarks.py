@@ -44,10 +44,10 @@ def riverswim() -> RuleModel:
         start={"position": {1: "1/2", 2: "1/2"}},
         next={
             "position": [
-                Rule(when={"swim": "left"}, given=["position"], law=lambda at: {max(at - 1, 0): 1}),
+                Rule(when={"swim": "left"}, given=["position"], law=_swim_left),
                 Rule(when={"position": 0}, law={0: "0.7", 1: "0.3"}),
                 Rule(when={"position": 5}, law={4: "0.7", 5: "0.3"}),
-                Rule(given=["position"], law=lambda at: {at - 1: "0.1", at: "0.6", at + 1: "0.3"}),
+                Rule(given=["position"], law=_swim_right),
             ]
         },
         reward=[
@@ -57,20 +57,28 @@ def riverswim() -> RuleModel:
     )
 
 
+def _swim_left(at: int) -> dict[int, int]:
+    return {max(at - 1, 0): 1}
+
+
+def _swim_right(at: int) -> dict[int, str]:
+    return {at - 1: "0.1", at: "0.6", at + 1: "0.3"}
+
+
+def _rises(*sector_rising: bool) -> dict[bool, Fraction]:
+    return bernoulli(Fraction(1, 10) + Fraction(8, 10) * sum(sector_rising) / len(sector_rising))
+
+
 def stock_trading() -> RuleModel:
     """Three sectors of two stocks. A stock tends to rise when its sector is rising."""
     stocks = {sector: [f"rising{sector}{stock}" for stock in "ab"] for sector in (1, 2, 3)}
-
-    def rises(*sector_rising: bool) -> dict[bool, Fraction]:
-        return bernoulli(Fraction(1, 10) + Fraction(8, 10) * sum(sector_rising) / len(sector_rising))
-
     rules: dict[str, list[Rule]] = {}
     for sector, names in stocks.items():
         rules[f"own{sector}"] = [
             Rule(when={"trade": f"buy{sector}"}, law={True: 1}),
             Rule(when={"trade": f"sell{sector}"}, law={False: 1}),
         ]
-        rules |= {name: [Rule(given=names, law=rises)] for name in names}
+        rules |= {name: [Rule(given=names, law=_rises)] for name in names}
     return RuleModel(
         name="stock-trading",
         discount=_DISCOUNT,
@@ -78,7 +86,7 @@ def stock_trading() -> RuleModel:
         actions={"trade": ["nothing", *(f"{verb}{sector}" for sector in stocks for verb in ("buy", "sell"))]},
         next=rules,
         reward=[
-            Term(when={f"own{sector}": True}, given=[name], value=lambda rising: 1 if rising else -1)
+            Term(when={f"own{sector}": True}, given=[name], value={True: 1, False: -1}.__getitem__)
             for sector, names in stocks.items()
             for name in names
         ],

@@ -1,5 +1,6 @@
 """A factored MDP given by Strehl's general dependency function (Definitions 1-4, Assumptions 1-2)."""
 
+import itertools
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
@@ -9,6 +10,8 @@ from pacmdp.reference.errors import LimitError, ModelError, quoted
 from pacmdp.reference.exact import Number, exact, show
 from pacmdp.reference.models.base import Model, Outcome
 from pacmdp.reference.models.start import Start, start_law
+from pacmdp.reference.models.trees import Component, Law
+from pacmdp.reference.models.views import FactoredTree
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.structure import Factor, Structure
 from pacmdp.reference.variables import Domain, Space, Value
@@ -74,19 +77,29 @@ class FactoredModel(Model):
         return found
 
     def outcomes(self, state: int, action: int) -> Mapping[Outcome, Fraction]:
-        if self._law is None:
-            raise ModelError(self.name, "the model is structure-only", "Give a law to solve or run it.")
-        marginals = [
-            laws.over(
-                factor, self._law(factor.name, identifier), f"law({factor.name!r}, {quoted(identifier)})"
-            )
-            for factor, identifier in zip(
-                self.states.variables, self.dependencies(state, action), strict=True
-            )
-        ]
+        marginals = list(
+            map(self.component_law, itertools.starmap(Component, enumerate(self.dependencies(state, action))))
+        )
         reward = self.mean_reward(state, action)
         joint = laws.product(marginals, self.name)
         return {Outcome(reward, self.states.index(values)): p for values, p in joint.items()}
+
+    def component_law(self, component: Component) -> dict[int, Fraction]:
+        """The law of one factor, by position, at one identifier."""
+        if self._law is None:
+            raise ModelError(self.name, "the model is structure-only", "Give a law to solve or run it.")
+        factor, identifier = self.states.variables[component.factor], component.identifier
+        return laws.over(
+            factor, self._law(factor.name, identifier), f"law({factor.name!r}, {quoted(identifier)})"
+        )
+
+    @property
+    def pays_its_mean(self) -> bool:
+        return True
+
+    @cached_property
+    def declared_tree(self) -> FactoredTree:
+        return _DependencyTree(self)
 
     def mean_reward(self, state: int, action: int) -> Fraction:
         self._check_pair(state, action)
@@ -136,3 +149,27 @@ class FactoredModel(Model):
 
     def reward_cover(self) -> RewardScale | None:
         return self._cover
+
+
+class _DependencyTree(FactoredTree):
+    """Strehl's tree, with the supports of the model's laws, or whole domains if it has no laws."""
+
+    problem: FactoredModel
+
+    def true_law(self, component: Component) -> Law:
+        return dict(sorted(self.problem.component_law(component).items()))
+
+    def possible(self, component: Component) -> Sequence[Hashable]:
+        if self.problem._law is None:
+            return range(self.problem.states.variables[component.factor].size)
+        return super().possible(component)
+
+    def structure(self) -> Structure:
+        return Structure(
+            tuple(
+                Factor(name, max(len(self.possible(Component(factor, each))) for each in own), len(own))
+                for factor, (name, own) in enumerate(
+                    zip(self.factor_names(), self.problem._identifiers, strict=True)
+                )
+            )
+        )

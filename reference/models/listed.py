@@ -7,9 +7,8 @@ from typing import Any
 from pacmdp.reference.errors import LimitError, ModelError, quoted
 from pacmdp.reference.exact import Number
 from pacmdp.reference.models.base import Family, Model, Outcome
-from pacmdp.reference.models.table import flat_structure
 from pacmdp.reference.rewards import RewardScale
-from pacmdp.reference.structure import Structure
+from pacmdp.reference.structure import Structure, flat_structure
 from pacmdp.reference.variables import Space, Value, checked_index
 
 MAX_COMPARED_LAWS = 10**6

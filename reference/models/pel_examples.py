@@ -1,6 +1,7 @@
 """The families of Dyagilev, Mannor and Shimkin. Where an example gives no numbers, they are ours."""
 
 from fractions import Fraction
+from functools import partial
 
 from pacmdp.reference.laws import bernoulli
 from pacmdp.reference.rules.declarations import Rule, Term
@@ -16,10 +17,6 @@ def queue() -> RuleFamily:
     capacity, fast_price, fine = 50, Fraction(27, 10), 9
     worst_cost = capacity + fast_price + fine
     tenths = [Fraction(k, 10) for k in range(1, 10)]
-
-    def depart(jobs: int, served: bool) -> dict[int, int]:
-        return {jobs - served: 1}
-
     return RuleFamily(
         name="queue",
         discount=_DISCOUNT,
@@ -43,13 +40,13 @@ def queue() -> RuleFamily:
                 Rule(
                     when={"jobs": range(capacity), "discard": False, "arrival": True},
                     given=["jobs", "served"],
-                    law=lambda jobs, served: depart(jobs + 1, served),
+                    law=partial(_depart, 1),
                 ),
-                Rule(given=["jobs", "served"], law=depart),
+                Rule(given=["jobs", "served"], law=partial(_depart, 0)),
             ]
         },
         reward=[
-            Term(given=["jobs'"], value=lambda jobs: 1 - jobs / worst_cost),
+            Term(given=["jobs'"], value=partial(_holding, worst_cost)),
             Term(when={"fast": True}, value=-fast_price / worst_cost),
             Term(when={"arrival": True, "discard": True}, value=-fine / worst_cost),
             Term(when={"arrival": True, "discard": False, "jobs": capacity}, value=-fine / worst_cost),
@@ -60,7 +57,6 @@ def queue() -> RuleFamily:
 def needle_bandit(size: int) -> RuleFamily:
     """Example 2: one arm wins with chance 3/4 and the others with 1/4. The last is the good one."""
     arms = range(1, size + 1)
-    wins = {True: bernoulli("3/4"), False: bernoulli("1/4")}
     return RuleFamily(
         name=f"needle-bandit:{size}",
         discount=_DISCOUNT,
@@ -68,7 +64,7 @@ def needle_bandit(size: int) -> RuleFamily:
         actual={"best": size},
         state={"idle": [0]},
         actions={"arm": arms},
-        coupling={"win": ("bool", [Rule(given=["arm", "best"], law=lambda arm, best: wins[arm == best])])},
+        coupling={"win": ("bool", [Rule(given=["arm", "best"], law=_wins)])},
         next={},
         reward=[Term(when={"win": True}, value=1)],
     )
@@ -80,12 +76,6 @@ def tandem_queues() -> RuleFamily:
 
     def service(jobs: str, rate: str) -> tuple[str, list[Rule]]:
         return "bool", [Rule(when={jobs: 0}, law=_NEVER), Rule(given=[rate], law=bernoulli)]
-
-    def first(jobs: int, route: str, arrival: bool, served1: bool) -> dict[int, int]:
-        return {min(jobs - served1 + (arrival and route == "first"), capacity): 1}
-
-    def second(jobs: int, route: str, arrival: bool, served1: bool, served2: bool) -> dict[int, int]:
-        return {min(jobs - served2 + served1 + (arrival and route == "second"), capacity): 1}
 
     return RuleFamily(
         name="tandem-queues",
@@ -100,8 +90,15 @@ def tandem_queues() -> RuleFamily:
             "arrival": ("bool", [Rule(given=["lam"], law=bernoulli)]),
         },
         next={
-            "jobs1": [Rule(given=["jobs1", "route", "arrival", "served1"], law=first)],
-            "jobs2": [Rule(given=["jobs2", "route", "arrival", "served1", "served2"], law=second)],
+            "jobs1": [
+                Rule(given=["jobs1", "route", "arrival", "served1"], law=partial(_first_queue, capacity))
+            ],
+            "jobs2": [
+                Rule(
+                    given=["jobs2", "route", "arrival", "served1", "served2"],
+                    law=partial(_second_queue, capacity),
+                )
+            ],
         },
         reward=[Term(when={"served2": True}, value=1)],
     )
@@ -120,9 +117,38 @@ def markov_bandits() -> RuleFamily:
         next={
             f"hot{arm}": [
                 Rule(when={"arm": arm, f"hot{arm}": True}, given=[f"heat{arm}"], law=bernoulli),
-                Rule(when={"arm": arm}, given=[f"heat{arm}"], law=lambda heat: bernoulli(heat / 2)),
+                Rule(when={"arm": arm}, given=[f"heat{arm}"], law=_warms),
             ]
             for arm in arms
         },
         reward=[Term(when={"arm": arm, f"hot{arm}": True}, value=1) for arm in arms],
     )
+
+
+# The laws stand at the top level, so that the models can be pickled.
+
+
+def _depart(admitted: int, jobs: int, served: bool) -> dict[int, int]:
+    return {jobs + admitted - served: 1}
+
+
+def _holding(worst_cost: Fraction, jobs: int) -> Fraction:
+    return 1 - jobs / worst_cost
+
+
+def _wins(arm: int, best: int) -> dict[bool, Fraction]:
+    return bernoulli("3/4" if arm == best else "1/4")
+
+
+def _first_queue(capacity: int, jobs: int, route: str, arrival: bool, served1: bool) -> dict[int, int]:
+    return {min(jobs - served1 + (arrival and route == "first"), capacity): 1}
+
+
+def _second_queue(
+    capacity: int, jobs: int, route: str, arrival: bool, served1: bool, served2: bool
+) -> dict[int, int]:
+    return {min(jobs - served2 + served1 + (arrival and route == "second"), capacity): 1}
+
+
+def _warms(heat: Fraction) -> dict[bool, Fraction]:
+    return bernoulli(heat / 2)

@@ -9,7 +9,7 @@ from pacmdp.reference.errors import ModelError, quoted
 from pacmdp.reference.exact import Number, exact, whole
 from pacmdp.reference.models.base import Model, Outcome
 from pacmdp.reference.rewards import RewardScale
-from pacmdp.reference.structure import Factor, Structure
+from pacmdp.reference.structure import Structure, flat_structure
 from pacmdp.reference.variables import Space
 
 
@@ -94,8 +94,3 @@ class TableModel(Model):
         if means:
             return RewardScale.around(self.mean_reward(*pair) for pair in self.pairs())
         return self.reward_cover()
-
-
-def flat_structure(states: int, actions: int, can_terminate: bool) -> Structure:
-    """One factor with a component for each pair. Termination is one more outcome to learn."""
-    return Structure((Factor("state", states + can_terminate, states * actions),))

@@ -5,14 +5,17 @@ A box maps a variable's slot to a bit mask of its allowed positions. A slot that
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from operator import itemgetter
+from typing import Generic, TypeAlias, TypeVar
 
 from pacmdp.reference.errors import LimitError
 
+T = TypeVar("T")
 Box: TypeAlias = Mapping[int, int]
 Context: TypeAlias = dict[int, int]
 
+_MOST_REMEMBERED = 2**16
 _SET_BIT = re.compile("1")
 
 
@@ -32,6 +35,30 @@ class Budget:
                 f"{self._job} takes more than {self._steps:,} steps",
                 "Use fewer overlapping rules, or fewer variables in each.",
             )
+
+
+class Memo(Generic[T]):
+    """A function of a context, remembered by the values of the `slots` that it reads."""
+
+    def __init__(self, function: Callable[[Context], T], slots: Iterable[int]) -> None:
+        self._function = function
+        read = sorted(slots)
+        self._key: Callable[[Context], Hashable] = itemgetter(*read) if read else _no_key
+        self._known: dict[Hashable, T] = {}
+
+    def at(self, context: Context) -> T:
+        """The function's value."""
+        key = self._key(context)
+        found = self._known.get(key)
+        if found is None:
+            if len(self._known) >= _MOST_REMEMBERED:
+                self._known.clear()
+            found = self._known[key] = self._function(context)
+        return found
+
+
+def _no_key(_: Context) -> None:
+    return None
 
 
 def mask_of(positions: Iterable[int]) -> int:

@@ -99,16 +99,24 @@ def possible_laws(network: Network, draw: Draw, context: Context, budget: Budget
     return [draw.law(each) for each in varied]
 
 
-def conditionals(network: Network, draw: Draw, budget: Budget) -> Iterator[Context]:
+def conditionals(network: Network, draw: Draw, budget: Budget, *, on_grid: bool = True) -> Iterator[Context]:
     """The situations of one draw, each with every value of its coupling variables that can occur there."""
     for context in situations(network, [draw.slot], budget):
         possible = [
-            _possible_values(network, network.draws[slot], context, budget) for slot in draw.couplings
+            possible_values(network, network.draws[slot], context, budget, on_grid=on_grid)
+            for slot in draw.couplings
         ]
         yield from variations(context, draw.couplings, possible, budget)
 
 
-def _possible_values(network: Network, draw: Draw, context: Context, budget: Budget) -> Iterable[int]:
-    if not all(case.has_law for case in draw.cases):
-        return range(draw.variable.size)
-    return sorted({value for law in possible_laws(network, draw, context, budget) for value in law})
+def possible_values(
+    network: Network, draw: Draw, context: Context, budget: Budget, *, on_grid: bool = False
+) -> list[int]:
+    """The values that the variable can take in `context`, under any parameters or only those of the grids."""
+    if not (on_grid and draw.has_laws) and (forms := draw.forms(context)) is not None:
+        return sorted(forms)
+    real_valued = network.slots.real_valued
+    if any(not case.has_law or real_valued.intersection(case.given) for case in draw.candidates(context)):
+        return list(range(draw.variable.size))
+    varied = over_parameters(network, context, deciding_parameters(draw, context), budget)
+    return sorted({value for each in varied for value in draw.fired(each).law(each)})

@@ -1,16 +1,19 @@
-"""Strehl's dependency function of a rule-based model, and the count of its components.
+"""Strehl's dependency function of a rule-based model, and counts that need no list of its states.
 
 A factor's identifier is its candidate rules with the values that they are `given`. Probabilities
 play no part: two rules that happen to agree are still two components.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 
 from pacmdp.reference.errors import NoGuaranteeError, quoted
-from pacmdp.reference.rules.boxes import Box, Budget, Context, disjoint_projection, volume
+from pacmdp.reference.rules.boxes import Box, Budget, Context, disjoint_projection, members, volume
 from pacmdp.reference.rules.cells import Cell, cells, possible_laws, situations
+from pacmdp.reference.rules.declarations import Term
 from pacmdp.reference.rules.draws import MAX_STEPS, Case, Draw
+from pacmdp.reference.rules.extremes import sum_range
 from pacmdp.reference.rules.network import Network
+from pacmdp.reference.rules.terms import Summand
 from pacmdp.reference.structure import Factor, Structure
 
 
@@ -36,6 +39,57 @@ def count_components(network: Network) -> Structure:
     return Structure(
         tuple(Factor(draw.variable.name, draw.variable.size, _count(network, draw)) for draw in draws)
     )
+
+
+def count_rule_components(network: Network) -> list[int]:
+    """For each drawn variable, its rules at each value of their `given`, coupling variables included."""
+    slots = network.slots
+    return [
+        sum(
+            volume(piece)
+            for case, boxes in zip(draw.cases, draw.regions(), strict=False)
+            for piece in disjoint_projection(
+                boxes,
+                [slot for slot in case.given if slot not in slots.parameters],
+                slots.sizes,
+                _budget(draw),
+            )
+        )
+        for draw in network.draws.values()
+    ]
+
+
+def most_at_once(network: Network, marked: Mapping[Draw, Sequence[Case]]) -> int:
+    """No step fires a `marked` rule in more variables than this."""
+    slots = network.slots
+    regions = {
+        draw: [
+            box
+            for case, boxes in zip(draw.cases, draw.regions(), strict=False)
+            if case in own
+            for box in boxes
+        ]
+        for draw, own in marked.items()
+    }
+    # Usually one step fires them all, and a greedy search finds it.
+    step: dict[int, int] = {}
+    for boxes in regions.values():
+        box = next(
+            (box for box in boxes if all(mask & step.get(slot, mask) for slot, mask in box.items())), None
+        )
+        if box is None:
+            break
+        step.update({slot: mask & step.get(slot, mask) for slot, mask in box.items()})
+    else:
+        return len(marked)
+    ones = []
+    for draw, boxes in regions.items():
+        tested = sorted({slot for box in boxes for slot in box if slot not in slots.parameters})
+        for piece in disjoint_projection(boxes, tested, slots.sizes, _budget(draw)):
+            variables = ((slots.variables[slot], members(mask)) for slot, mask in piece.items())
+            when = {variable.name: [variable.values[k] for k in kept] for variable, kept in variables}
+            ones.append(Summand(Term(when=when, value=1), slots, draw.where))
+    return min(len(marked), int(sum_range(ones, slots.sizes).high))
 
 
 def _budget(draw: Draw) -> Budget:
@@ -73,7 +127,7 @@ def _require_independent_factors(network: Network) -> None:
 
 
 def _is_random(network: Network, draw: Draw) -> bool:
-    if not all(case.has_law for case in draw.cases):
+    if not draw.has_laws:
         return True
     budget = _budget(draw)
     return any(

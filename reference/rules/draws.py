@@ -1,14 +1,15 @@
 """One random variable of a step, a coupling variable or a next value, with its ordered rules."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from pacmdp.reference import laws
+from pacmdp.reference.chances import Chance, Form
 from pacmdp.reference.errors import ModelError, quoted
 from pacmdp.reference.rules.boxes import Box, Budget, Context, contains, lowest, split
 from pacmdp.reference.rules.declarations import Rule
 from pacmdp.reference.rules.slots import Slots
-from pacmdp.reference.variables import Variable
+from pacmdp.reference.variables import Value, Variable
 
 MAX_STEPS = 1_000_000
 
@@ -28,9 +29,7 @@ class Case:
         self.has_law = rule.law is not None
         self._target, self._slots, self._law = target, slots, rule.law
         self._laws: dict[tuple[int, ...], dict[int, Fraction]] = {}
-        self._constant = (
-            None if rule.law is None or callable(rule.law) else laws.over(target, rule.law, where)
-        )
+        self.constant = None if rule.law is None or callable(rule.law) else laws.over(target, rule.law, where)
 
     @property
     def varies(self) -> bool:
@@ -39,8 +38,8 @@ class Case:
 
     def law(self, context: Context) -> Mapping[int, Fraction]:
         """The law of the target's position."""
-        if self._constant is not None:
-            return self._constant
+        if self.constant is not None:
+            return self.constant
         if not callable(self._law):
             raise ModelError(
                 self.where,
@@ -53,6 +52,28 @@ class Case:
             written = self._law(*self._slots.values(self.given, context))
             self._laws[key] = laws.over(self._target, written, where)
         return self._laws[key]
+
+    def forms(self, context: Context) -> dict[int, Form] | None:
+        """Each possible value's chance as an expression in the parameters, or None if the law is not one."""
+        slots = self._slots
+        if not self.has_law:
+            return None
+        if not callable(self._law) or not any(slot in slots.parameters for slot in self.given):
+            return {position: Chance.of(chance).form for position, chance in self.law(context).items()}
+        arguments = [
+            Chance.named(slots.variables[slot].name) if slot in slots.parameters else value
+            for slot, value in zip(self.given, slots.values(self.given, context), strict=True)
+        ]
+        try:
+            written = self._law(*arguments).items()
+            forms = {self._target.position(value, self.where): Chance.of(p).form for value, p in written}
+        except (
+            Exception
+        ) as error:  # The function needs numbers. A fault of its own shows when it is given them.
+            if isinstance(error, ModelError) and slots.real_valued.intersection(self.given):
+                raise
+            return None
+        return {position: form for position, form in forms.items() if form}
 
 
 class Draw:
@@ -75,13 +96,20 @@ class Draw:
             Case(rule, self.variable, slots, readable, f"{self.where}, rule {number}")
             for number, rule in enumerate(rules, 1)
         ]
-        if unmatched := self._unmatched():
+        *_, unmatched = self.regions()
+        if unmatched:
             self.cases.append(self._persistence(unmatched[0], readable))
         self.reads = frozenset().union(*(case.reads for case in self.cases))
         self.parameters = sorted(slot for slot in self.reads if slot in slots.parameters)
         self.couplings = sorted(slot for slot in self.reads if slot in slots.coupling)
+        self._unset = sorted(slots.unset & self.reads)
+        # Whether every law that the variable could have can be listed.
+        self.has_laws = all(case.has_law for case in self.cases) and not (
+            self.reads & slots.real_valued or self._unset
+        )
 
-    def _unmatched(self) -> list[Box]:
+    def regions(self) -> Iterator[list[Box]]:
+        """Where each rule is the first to match, and then where none does."""
         budget = Budget(MAX_STEPS, self.where, "telling its rules apart")
         remaining: list[Box] = [{}]
         for case in self.cases:
@@ -93,8 +121,9 @@ class Draw:
                     "it never fires, because earlier rules match first",
                     "Move it up, or remove it.",
                 )
+            yield [inside for inside, _ in parts if inside is not None]
             remaining = [box for _, outside in parts for box in outside]
-        return remaining
+        yield remaining
 
     def _persistence(self, example: Box, readable: Sequence[range]) -> Case:
         if self.slot in self._slots.coupling:
@@ -102,13 +131,35 @@ class Draw:
             raise ModelError(
                 self.where, f"no rule matches {at}".strip(), "End with a rule that has no condition."
             )
-        stay = Rule(given=[self.variable.name], law=lambda value: {value: laws.ONE})
+        stay = Rule(given=[self.variable.name], law=_unchanged)
         return Case(stay, self.variable, self._slots, readable, self.where)
 
     def fired(self, context: Context) -> Case:
         """The first rule that matches."""
         return next(case for case in self.cases if contains(case.when, context))
 
+    def candidates(self, context: Context) -> list[Case]:
+        """The rules that can fire in `context` under some value of the parameters."""
+        parameters, found = self._slots.parameters, []
+        for case in self.cases:
+            if contains({slot: mask for slot, mask in case.when.items() if slot not in parameters}, context):
+                found.append(case)
+                if not any(slot in parameters for slot in case.when):
+                    break
+        return found
+
+    def forms(self, context: Context) -> dict[int, Form] | None:
+        """`Case.forms` of the rule that fires, or None if the parameters choose the rule."""
+        first, *others = self.candidates(context)
+        return None if others else first.forms(context)
+
     def law(self, context: Context) -> Mapping[int, Fraction]:
         """The variable's law, given everything that it reads."""
+        if self._unset:
+            name = quoted(self._slots.variables[self._unset[0]].name)
+            raise ModelError(self.where, f"the true value of {name} is not given", "Give it an actual value.")
         return self.fired(context).law(context)
+
+
+def _unchanged(value: Value) -> dict[Value, Fraction]:
+    return {value: laws.ONE}

@@ -20,9 +20,11 @@ from pacmdp.reference.rules.boxes import Budget, Context
 from pacmdp.reference.rules.cells import conditionals, over_parameters, situations
 from pacmdp.reference.rules.declarations import Condition, Rule, Term
 from pacmdp.reference.rules.draws import Draw
-from pacmdp.reference.rules.model import RuleMember, RuleProblem
+from pacmdp.reference.rules.model import RuleMember, RuleModel, RuleProblem, is_any, lies_off_grid
 from pacmdp.reference.rules.network import Couplings, Network
 from pacmdp.reference.rules.system import System
+from pacmdp.reference.rules.tree import RuleTree
+from pacmdp.reference.structure import Structure
 from pacmdp.reference.variables import Domain, Value, checked_index
 
 MAX_COMPARED_OUTCOMES = 500_000
@@ -37,7 +39,8 @@ _ZERO = Fraction(0)
 class RuleFamily(RuleProblem, Family):
     """A `RuleModel` with unknown `parameters`, which rules name in `when` and `given` like any variable.
 
-    `actual` gives the true value of each. A random reward is a term that reads a coupling variable.
+    `actual` gives the true value of each, which need not be one of its values.
+    A random reward is a term that reads a coupling variable.
     """
 
     def __init__(
@@ -60,13 +63,48 @@ class RuleFamily(RuleProblem, Family):
         super().__init__(name, discount, reward_range, notes)
         if not parameters:
             raise ModelError("parameters", "there are none", "Declare one, or use a RuleModel.")
+        if any(map(is_any, parameters.values())):
+            raise ModelError("parameters", 'a family is finite, so none can be "any"', "Use a RuleModel.")
         self._network = Network(parameters, state, actions, coupling or {}, next)
         system = System(self._network, reward, terminal)
         system.check_laws()
         self._adopt(system, start_law(self._network.states, start))
         self.parameters = self._network.parameters
         self.components = _components(self._network)
-        self.actual = None if actual is None else self.parameters.index_of(actual, "actual")
+        given = actual or {}
+        self.off_grid = tuple(
+            grid.name
+            for grid in self.parameters.variables
+            if grid.name in given and lies_off_grid(grid, given[grid.name])
+        )
+        self.actual = None if actual is None or self.off_grid else self.parameters.index_of(actual, "actual")
+        self._outside: RuleModel | None = None
+        if self.off_grid:
+            self._outside = RuleModel(
+                parameters=parameters,
+                actual=actual,
+                state=state,
+                actions=actions,
+                next=next,
+                reward=reward,
+                coupling=coupling,
+                terminal=terminal,
+                start=start,
+                discount=discount,
+                reward_range=reward_range,
+                name=name,
+                notes=notes,
+            )
+
+    def true_model(self) -> Model:
+        return self._outside or super().true_model()
+
+    def structure(self) -> Structure:
+        return self._outside.structure() if self._outside else super().structure()
+
+    @cached_property
+    def declared_tree(self) -> RuleTree:
+        return self._outside.declared_tree if self._outside else RuleTree(self._system, self.actual)
 
     def member(self, parameter: int) -> Model:
         return RuleMember(self, checked_index(parameter, self.parameters.size, "parameter"))
@@ -114,6 +152,8 @@ class RuleFamily(RuleProblem, Family):
             yield context | {draw.slot: value}, [*factors[:owner], own, *factors[owner + 1 :]]
 
     def narrowest_range(self, *, means: bool) -> RewardScale | None:
+        if self._outside:
+            return self.reward_cover()
         return self._system.narrowest_range(range(self.parameters.size), means=means)
 
     def rival_laws(self, *, joint: bool) -> Iterator[Rivals]:

@@ -5,16 +5,21 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from pacmdp.reference.exact import Number
+from pacmdp.reference import laws
+from pacmdp.reference.errors import ModelError
+from pacmdp.reference.exact import Number, brief, exact
 from pacmdp.reference.models.base import Model, Outcome, Problem, Weights
 from pacmdp.reference.models.start import Start, start_law
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.rules.declarations import Condition, Rule, Term
 from pacmdp.reference.rules.network import Couplings, Network
 from pacmdp.reference.rules.system import System
+from pacmdp.reference.rules.tree import RuleTree
 from pacmdp.reference.rules.weights import PairWeights
 from pacmdp.reference.structure import Structure
-from pacmdp.reference.variables import Domain
+from pacmdp.reference.variables import Domain, Space, Value, Variable
+
+ANY = "any"
 
 
 class RuleProblem(Problem):
@@ -35,6 +40,10 @@ class RuleProblem(Problem):
     def reward_cover(self) -> RewardScale | None:
         return self._system.reward_cover
 
+    @property
+    def pays_its_mean(self) -> bool:
+        return self.reward_cover() is None or not any(summand.drawn for summand in self._system.summands)
+
 
 class RuleMember(RuleProblem, Model):
     """A `System` at one value of its parameters."""
@@ -45,10 +54,6 @@ class RuleMember(RuleProblem, Model):
         super().__init__(family.name, family.discount, family.declared_range, family.notes)
         self._adopt(family._system, family.start)
         self._parameter = parameter
-
-    @property
-    def pays_its_mean(self) -> bool:
-        return not any(summand.drawn for summand in self._system.summands)
 
     def outcomes(self, state: int, action: int) -> Mapping[Outcome, Fraction]:
         self._check_pair(state, action)
@@ -71,6 +76,16 @@ class RuleMember(RuleProblem, Model):
     @cached_property
     def _weights(self) -> PairWeights:
         return PairWeights(self._system, self._parameter)
+
+    @cached_property
+    def declared_tree(self) -> RuleTree:
+        return RuleTree(self._system, self._parameter)
+
+    def marginal(self, state: int, action: int, variable: int) -> Mapping[int, Fraction]:
+        network = self._system.network
+        drawn = network.with_couplings([network.slots.next[variable]])
+        joint = network.joint(drawn, network.context(self._parameter, state, action))
+        return laws.merge((values[-1], chance) for values, chance in joint.items())
 
     def ends(self, state: int, action: int, next_state: int) -> bool:
         self._check_transition(state, action, next_state)
@@ -100,6 +115,9 @@ class RuleModel(RuleMember):
     reward: terms to add up. None leaves the reward unspecified, as in a structure-only model.
     coupling: a (domain, rules) for each variable that is drawn, and seen, before the next state.
     terminal: conditions on the pair and the next values, any of which ends the episode.
+    parameters: unknowns, which rules name in `given`. Each is "any", for any chance from 0 to 1, or has a list
+        of values. Rules that give outcomes the chances p and 1 - p share one component, wherever they are.
+    actual: the true value of each. Bounds do not need it.
     check_laws: False puts off evaluating each law until it is used.
     """
 
@@ -112,6 +130,8 @@ class RuleModel(RuleMember):
         reward: Sequence[Term] | None = None,
         coupling: Couplings | None = None,
         terminal: Sequence[Condition] = (),
+        parameters: Mapping[str, Domain] | None = None,
+        actual: Mapping[str, Value | float] | None = None,
         start: Start | None = None,
         discount: Number | None = None,
         reward_range: Sequence[Number] | None = None,
@@ -120,7 +140,45 @@ class RuleModel(RuleMember):
         check_laws: bool = True,
     ) -> None:
         Problem.__init__(self, name, discount, reward_range, notes)
-        system = System(Network({}, state, actions, coupling or {}, next), reward, terminal)
-        if check_laws:
-            system.check_laws()
+        domains, truth, real_valued = _settled(parameters or {}, actual or {})
+        unset = domains.keys() - (actual or {}).keys()
+        system = System(
+            Network(domains, state, actions, coupling or {}, next, real_valued, unset), reward, terminal
+        )
+        self._parameter = system.network.parameters.index_of(truth, "actual")
         self._adopt(system, start_law(system.network.states, start))
+        if check_laws:
+            system.check_laws(self._parameter)
+
+
+def is_any(domain: object) -> bool:
+    """Whether a parameter is declared to be any chance."""
+    return isinstance(domain, str) and domain == ANY
+
+
+def lies_off_grid(variable: Variable, value: object) -> bool:
+    """Whether `value` is a number, and `variable` has other numbers only."""
+    if isinstance(value, bool) or any(isinstance(own, bool | str) for own in variable.values):
+        return False
+    return exact(value, f"actual.{variable.name}") not in variable.values
+
+
+def _settled(
+    parameters: Mapping[str, Domain], actual: Mapping[str, Value | float]
+) -> tuple[dict[str, Domain], dict[str, object], list[str]]:
+    """The parameters' domains, their values, and the names of those that are on no grid."""
+    grids = Space.read({name: [0] if is_any(own) else own for name, own in parameters.items()}, "parameters")
+    grids.check_names(actual, "actual")
+    domains, truth, real_valued = dict(parameters), dict[str, object](), []
+    for grid in grids.variables:
+        name = grid.name
+        truth[name] = value = actual.get(name, grid.values[0])
+        if is_any(parameters[name]) or lies_off_grid(grid, value):
+            truth[name] = number = exact(value, f"actual.{name}")
+            if is_any(parameters[name]) and not 0 <= number <= 1:
+                raise ModelError(
+                    f"actual.{name}", f"{brief(number)} is not a chance", "Give one from 0 to 1."
+                )
+            domains[name] = [number]
+            real_valued.append(name)
+    return domains, truth, real_valued

@@ -1,6 +1,6 @@
 """One step of a rule-based model as a two-stage network: coupling variables, then next values."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from fractions import Fraction
 
 from pacmdp.reference import laws
@@ -24,6 +24,8 @@ class Network:
         actions: Mapping[str, Domain],
         coupling: Couplings,
         next_rules: Mapping[str, Sequence[Rule]],
+        real_valued: Collection[str] = (),
+        unset: Collection[str] = (),
     ) -> None:
         if not state:
             raise ModelError(
@@ -34,11 +36,11 @@ class Network:
         self.actions = Space.read(actions, "actions")
         self.coupling = Space.read({name: domain for name, (domain, _) in coupling.items()}, "coupling")
         self.states.check_names(next_rules, "next")
-        self.slots = Slots(self.parameters, self.states, self.actions, self.coupling)
+        self.slots = Slots(self.parameters, self.states, self.actions, self.coupling, real_valued, unset)
         rules = [*(rules for _, rules in coupling.values()), *(next_rules.get(name, ()) for name in state)]
         drawn = (*self.slots.coupling, *self.slots.next)
         self.draws = {slot: Draw(slot, own, self.slots) for slot, own in zip(drawn, rules, strict=True)}
-        self.has_laws = all(case.has_law for draw in self.draws.values() for case in draw.cases)
+        self.has_laws = all(draw.has_laws for draw in self.draws.values())
 
     def context(self, parameter: int, state: int, action: int) -> Context:
         """The slots that are fixed before the step."""

@@ -9,9 +9,21 @@ from pacmdp.reference.variables import Space, Value, Variable, label
 
 
 class Slots:
-    """The slots of the parameters, state, action, coupling and next state, in that order."""
+    """The slots of the parameters, state, action, coupling and next state, in that order.
 
-    def __init__(self, parameters: Space, states: Space, actions: Space, coupling: Space) -> None:
+    real_valued: the parameters that may be any number. The one value of each is its actual one.
+    unset: the parameters of a single model that have no actual value.
+    """
+
+    def __init__(
+        self,
+        parameters: Space,
+        states: Space,
+        actions: Space,
+        coupling: Space,
+        real_valued: Collection[str] = (),
+        unset: Collection[str] = (),
+    ) -> None:
         self.variables: list[Variable] = []
         self._by_name: dict[str, int] = {}
         self.parameters = self._add(parameters.variables)
@@ -21,6 +33,8 @@ class Slots:
         self.next = self._add(
             [Variable(f"{variable.name}'", variable.values) for variable in states.variables]
         )
+        self.real_valued = frozenset(self._by_name[name] for name in real_valued)
+        self.unset = frozenset(self._by_name[name] for name in unset)
         self.sizes = [variable.size for variable in self.variables]
 
     def _add(self, variables: Sequence[Variable]) -> range:
@@ -67,6 +81,8 @@ class Slots:
         box = {}
         for name, wanted in condition.items():
             slot = self.find(name, readable, where)
+            if slot in self.real_valued:
+                raise untestable(name, where)
             values = wanted if isinstance(wanted, Collection) and not isinstance(wanted, str) else [wanted]
             box[slot] = mask_of(self.variables[slot].position(value, where) for value in values)
             if not box[slot]:
@@ -81,3 +97,12 @@ class Slots:
         """ "x=true, y=2", for a message."""
         pairs = zip(slots, self.values(slots, context), strict=True)
         return ", ".join(f"{self.variables[slot].name}={label(value)}" for slot, value in pairs)
+
+
+def untestable(name: str, where: str) -> ModelError:
+    """The error for a condition on a parameter that has no grid to stand on."""
+    return ModelError(
+        where,
+        f"the parameter {quoted(name)} may be any number, so no case can be chosen by it",
+        "Use it as a probability, or give it a list of values that holds its actual one.",
+    )

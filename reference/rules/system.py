@@ -29,6 +29,7 @@ class System:
         self, network: Network, reward: Sequence[Term] | None, terminal: Sequence[Condition]
     ) -> None:
         self.network = network
+        self.laws_checked = False
         slots = network.slots
         self._summands = None
         if reward is not None:
@@ -39,14 +40,24 @@ class System:
             slots.box(when, readable, f"terminal, case {k}") for k, when in enumerate(terminal, 1)
         ]
 
-    def check_laws(self) -> None:
-        """Evaluate each law wherever it can apply. A variable with too many is checked as it is used."""
-        for draw in self.network.draws.values():
+    def check_laws(self, truth: int = 0) -> None:
+        """Evaluate each law wherever it can apply. A variable with too many is checked as it is used.
+
+        A law that reads a parameter on no grid is evaluated as an expression, and at the parameters `truth`.
+        """
+        network, self.laws_checked = self.network, True
+        actual = dict(enumerate(network.parameters.positions(truth)))
+        for draw in network.draws.values():
             if all(case.has_law for case in draw.cases) and any(case.varies for case in draw.cases):
                 budget = Budget(MAX_CHECKED_LAWS, draw.where, "checking its laws")
                 with suppress(LimitError):
-                    for context in conditionals(self.network, draw, budget):
-                        possible_laws(self.network, draw, context, budget)
+                    for context in conditionals(network, draw, budget):
+                        if draw.has_laws:
+                            possible_laws(network, draw, context, budget)
+                            continue
+                        draw.forms(context)
+                        if not network.slots.unset:
+                            draw.law(context | actual)
 
     @cached_property
     def structure(self) -> Structure:

@@ -6,47 +6,20 @@ probabilities are products of integers.
 
 import math
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache, partial
-from operator import itemgetter
-from typing import Generic, TypeAlias, TypeVar
+from typing import TypeAlias
 
 from pacmdp.reference import laws
 from pacmdp.reference.models.base import Weights
-from pacmdp.reference.rules.boxes import Context, contains
+from pacmdp.reference.rules.boxes import Context, Memo, contains
 from pacmdp.reference.rules.draws import Draw
 from pacmdp.reference.rules.system import System
 from pacmdp.reference.rules.terms import Summand
 
-T = TypeVar("T")
 # What each value of a variable adds to the next state's index, its weight, and the weights' total.
 Marginal: TypeAlias = tuple[tuple[int, ...], tuple[int, ...], int]
-
-_MOST_REMEMBERED = 2**16
-
-
-class _Memo(Generic[T]):
-    """A function of a context that reads only `slots`."""
-
-    def __init__(self, function: Callable[[Context], T], slots: Iterable[int]) -> None:
-        self._function = function
-        read = sorted(slots)
-        self._key: Callable[[Context], Hashable] = itemgetter(*read) if read else _no_key
-        self._known: dict[Hashable, T] = {}
-
-    def at(self, context: Context) -> T:
-        key = self._key(context)
-        found = self._known.get(key)
-        if found is None:
-            if len(self._known) >= _MOST_REMEMBERED:
-                self._known.clear()
-            found = self._known[key] = self._function(context)
-        return found
-
-
-def _no_key(_: Context) -> None:
-    return None
 
 
 class PairWeights:
@@ -61,10 +34,10 @@ class PairWeights:
             self._strides[slot] = stride
             stride *= network.slots.sizes[slot]
         draws = [network.draws[slot] for slot in network.slots.next]
-        self._marginals = [_Memo(partial(self._marginal, draw), draw.reads) for draw in draws]
-        self._couplings = _Memo(self._coupling_law, self._fixed_reads(network.slots.coupling))
+        self._marginals = [Memo(partial(self._marginal, draw), draw.reads) for draw in draws]
+        self._couplings = Memo(self._coupling_law, self._fixed_reads(network.slots.coupling))
         self._means = [
-            _Memo(partial(self._mean, term), self._fixed_reads(term.reads)) for term in system.summands
+            Memo(partial(self._mean, term), self._fixed_reads(term.reads)) for term in system.summands
         ]
         self._pair = -1, -1
         self._context: Context = {}

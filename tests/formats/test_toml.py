@@ -209,7 +209,7 @@ BAD_ADDITIONS = [
     ("parameters.r = { min = 0, max = 1, step = 0 }", "does not rise", "positive"),
     ("parameters.r = { min = 0, max = 1, step = 1e-900 }", "more than 100,000", "larger step"),
     ("parameters.r = { min = 0, max = 1 }", "not clear", "step"),
-    ("parameters.r = { values = [1, 2], actual = 3 }", "parameters.r.actual: 3 is not a value", "1, 2"),
+    ("parameters.r = { values = ['a', 'b'], actual = 3 }", "parameters.r.actual: 3 is not a value", "a, b"),
     (RATE + "parameters.r = { values = [1], actual = 1 }", "'rate' has no value", "every"),
     ("parameters.on = [1]", "used twice", "Rename"),
     ('coupling.y = { values = "bool", rules = [{ q = 1 }] }', "coupling.y, rule 1", "'p'"),

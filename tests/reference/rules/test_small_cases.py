@@ -23,7 +23,7 @@ from pacmdp.reference.laws import bernoulli
 from pacmdp.reference.models import dependency, listed
 from pacmdp.reference.models.base import Outcome
 from pacmdp.reference.rewards import RewardScale
-from pacmdp.reference.rules import boxes, cells, extremes, family, system, weights
+from pacmdp.reference.rules import boxes, cells, extremes, family, system
 
 BIT = {"a": "bool"}
 THIRD = Rule(law=bernoulli("1/3"))
@@ -133,7 +133,7 @@ def test_the_largest_built_in_sizes():
 
 
 def test_integer_weights_over_a_coupling_an_ending_and_a_full_memory(monkeypatch):
-    monkeypatch.setattr(weights, "_MOST_REMEMBERED", 1)
+    monkeypatch.setattr("pacmdp.reference.rules.boxes._MOST_REMEMBERED", 1)
     follows = Rule(given=["c"], law=lambda c: bernoulli("1/2" if c else "1/5"))
     found = model(coupling=COINS, next={"x": [follows]}, terminal=[{"a": True, "x'": True}])
     # x' is true with chance 1/3 * 1/2 + 2/3 * 1/5 = 3/10, and y keeps its value.
@@ -227,7 +227,7 @@ def test_a_law_is_worked_out_once_for_each_value_of_what_it_reads(monkeypatch):
     )
     assert [found.mean_reward(*pair) for pair in found.pairs()] == [1] * 8
     assert asked == means == [False, True]
-    monkeypatch.setattr(weights, "_MOST_REMEMBERED", 1)
+    monkeypatch.setattr("pacmdp.reference.rules.boxes._MOST_REMEMBERED", 1)
     found = model(reward=[Term(given=["y"], value=lambda y: means.append(y) or 1)])
     assert [found.mean_reward(state, 0) for state in range(4)] == [1] * 4
     assert means == [False, True] * 3
