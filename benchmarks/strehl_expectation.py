@@ -11,12 +11,12 @@ from fractions import Fraction
 from pathlib import Path
 
 import pacmdp
-from pacmdp.api.agent_settings import read_settings
-from pacmdp.api.agents import strehl_setting
+from pacmdp.api.agents import read_settings
 from pacmdp.experiments.jobs import Job, run_repetitions
 from pacmdp.experiments.kernels.strehl import strehl_kernel
 from pacmdp.experiments.statistics import mean_estimate
 from pacmdp.experiments.world import build_world
+from pacmdp.reference.agents.strehl.algorithms import strehl_setting
 from pacmdp.render.plots import check_plot_path, new_figure, save
 
 MODELS = ("sysadmin:6", "stock-trading")
@@ -72,8 +72,7 @@ class Bench:
 
     def run(self, form, m, beta, seed, runs):
         algorithm, flat = FORMS[form]
-        unset = dict.fromkeys(["epsilon", "delta", "gamma", "reward_range"])
-        settings = read_settings(self.model, algorithm, m=m, beta=beta, flat=flat, **unset)
+        settings = read_settings(self.model, algorithm, {"m": m, "beta": beta, "flat": flat})
         setting = strehl_setting(self.model, settings)
         kernel = strehl_kernel(
             self.world, setting, algorithm, settings.beta or (), True, self._layouts.get(flat)

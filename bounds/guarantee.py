@@ -5,7 +5,8 @@ from fractions import Fraction
 from pacmdp.bounds.marks import machine_checked
 from pacmdp.bounds.records import Question, RouteBound
 from pacmdp.bounds.route import Basis, Route
-from pacmdp.reference.algorithms import Algorithm
+from pacmdp.reference.algorithms.base import Algorithm
+from pacmdp.reference.algorithms.strehl import FactoredAlgorithm
 from pacmdp.reference.exact import show, show_count
 from pacmdp.reference.rewards import RewardScale
 
@@ -36,7 +37,7 @@ def basis_of(route: Route, question: Question, epsilon: Fraction | None) -> Basi
     return "machine-checked" if claim and covered and machine_checked(claim) else route.basis
 
 
-def sentence(algorithm: Algorithm, question: Question, best: RouteBound | None) -> str:
+def sentence(algorithm: type[Algorithm], question: Question, best: RouteBound | None) -> str:
     """The guarantee of the recommended route."""
     if best is None or best.epsilon is None:
         return (
@@ -67,13 +68,17 @@ def _confidence(delta: Fraction) -> str:
     return plain if len(plain) <= 10 else f"1 - {show(delta)}"
 
 
-def conditions(algorithm: Algorithm, question: Question) -> tuple[str, ...]:
+def conditions(algorithm: type[Algorithm], question: Question) -> tuple[str, ...]:
     """What must hold of the agent and the run, and of a model that is known only by its sizes."""
     ending = {True: [_ENDING], False: [], None: [_NO_END]}[question.can_terminate]
-    return (_CONDITIONS[algorithm.learns], _NO_TIME_LIMIT, *ending)
+    return (
+        _CONDITIONS["factors" if issubclass(algorithm, FactoredAlgorithm) else "parameters"],
+        _NO_TIME_LIMIT,
+        *ending,
+    )
 
 
-def range_notes(algorithm: Algorithm, used: RewardScale, narrowest: RewardScale | None) -> list[str]:
+def range_notes(algorithm: type[Algorithm], used: RewardScale, narrowest: RewardScale | None) -> list[str]:
     """Say where the reward range is assumed, or could be narrower."""
     if narrowest is None:
         return [f"The rewards are taken to lie in {used}; that was not checked. --reward-range changes it."]
@@ -81,7 +86,7 @@ def range_notes(algorithm: Algorithm, used: RewardScale, narrowest: RewardScale 
         return []
     whose = (
         "f-Rmax and f-IE, whose theorems need only the mean rewards"
-        if algorithm.learns == "factors"
+        if issubclass(algorithm, FactoredAlgorithm)
         else "PEL and D-PEL"
     )
     return [f"The narrower --reward-range {show(narrowest.low)} {show(narrowest.high)} is valid for {whose}."]

@@ -6,17 +6,20 @@ from fractions import Fraction
 from typing import TypeVar
 
 from pacmdp.api.bound_result import AlgorithmBound, BoundResult, Unstructured
-from pacmdp.api.inputs import ModelSource, PerFactor, discount_of, per_factor
+from pacmdp.api.inputs import ModelSource, discount_of
 from pacmdp.api.sizes import FactorSizes, ParameterSizes
 from pacmdp.api.subject import Subject
 from pacmdp.bounds import formula, guarantee, route_names
 from pacmdp.bounds.factored import invert, mistakes_only, prescribe
 from pacmdp.bounds.parametric import count_mistakes, tested_sets
 from pacmdp.bounds.records import Question, RouteBound
-from pacmdp.reference.algorithms import ALGORITHMS, Algorithm, algorithm_named
+from pacmdp.reference.algorithms import ALGORITHMS, algorithm_named
+from pacmdp.reference.algorithms.base import Algorithm
+from pacmdp.reference.algorithms.pel import EliminationAlgorithm
+from pacmdp.reference.algorithms.strehl import FactoredAlgorithm
 from pacmdp.reference.errors import InputError
 from pacmdp.reference.exact import Number, whole
-from pacmdp.reference.settings import read_delta, read_epsilon
+from pacmdp.reference.settings import PerFactor, per_factor, read_delta, read_epsilon
 
 T = TypeVar("T")
 
@@ -91,14 +94,14 @@ def answer(
     )
 
 
-def _algorithms(subject: Subject, name: str | None, *, inverse: bool) -> list[Algorithm]:
+def _algorithms(subject: Subject, name: str | None, *, inverse: bool) -> list[type[Algorithm]]:
     if name is None:
         chosen = [each for each in ALGORITHMS.values() if each.theorem and subject.suits(each)]
     else:
         route_names(name)
         chosen = [algorithm_named(name)]
     if inverse:
-        chosen = [each for each in chosen if each.learns == "factors"]
+        chosen = [each for each in chosen if issubclass(each, FactoredAlgorithm)]
     if not chosen:
         raise InputError("m", "PEL and D-PEL have no sample size, so they have no inverse", "Give --epsilon.")
     return chosen
@@ -115,12 +118,16 @@ def _best(names: Iterable[T], numbers: Callable[[T], RouteBound | None]) -> T | 
 
 
 def _algorithm_bound(
-    subject: Subject, algorithm: Algorithm, question: Question, epsilon: Fraction | None, m: PerFactor | None
+    subject: Subject,
+    algorithm: type[Algorithm],
+    question: Question,
+    epsilon: Fraction | None,
+    m: PerFactor | None,
 ) -> AlgorithmBound:
     structure, names = question.structure, list(route_names(algorithm.name))
     notes = guarantee.range_notes(algorithm, question.scale, subject.narrowest_scale(algorithm))
     n, N = structure.n, structure.N
-    if algorithm.learns == "parameters":
+    if issubclass(algorithm, EliminationAlgorithm):
         sets = tested_sets(algorithm.name, structure)
         n, N = len(sets), sum(sets)
         b_min = subject.b_min(algorithm)
@@ -152,7 +159,7 @@ def _algorithm_bound(
 
 
 def _route_bound(
-    algorithm: Algorithm, name: str, question: Question, epsilon: Fraction | None, m: PerFactor | None
+    algorithm: type[Algorithm], name: str, question: Question, epsilon: Fraction | None, m: PerFactor | None
 ) -> RouteBound:
     route = formula(algorithm.name, name)
     route = replace(route, basis=guarantee.basis_of(route, question, epsilon))
@@ -161,14 +168,16 @@ def _route_bound(
         return invert(
             route, question, per_factor(m, question.structure.n, "m", lambda size: whole(size, "m", least=1))
         )
-    return (prescribe if algorithm.learns == "factors" else count_mistakes)(route, question, epsilon)
+    return (prescribe if issubclass(algorithm, FactoredAlgorithm) else count_mistakes)(
+        route, question, epsilon
+    )
 
 
 def _unstructured(
-    subject: Subject, algorithm: Algorithm, question: Question, epsilon: Fraction
+    subject: Subject, algorithm: type[Algorithm], question: Question, epsilon: Fraction
 ) -> Unstructured:
     question = replace(question, max_bits=_COMPARISON_BITS)
-    if algorithm.learns == "parameters":
+    if issubclass(algorithm, EliminationAlgorithm):
         pel = _algorithm_bound(subject, ALGORITHMS["pel"], question, epsilon, None).best
         assert pel is not None and pel.mistakes is not None
         return Unstructured("PEL", pel.route, pel.mistakes)

@@ -7,8 +7,7 @@ from fractions import Fraction
 from typing import Literal
 
 from pacmdp import __version__
-from pacmdp.api.agent_settings import read_settings, seen_structure
-from pacmdp.api.agents import strehl_setting
+from pacmdp.api.agents import read_settings
 from pacmdp.api.inputs import ModelSource, as_problem, discount_of
 from pacmdp.experiments.calibration.components import Components
 from pacmdp.experiments.calibration.design import MAX_DRAWS, Design, make_design
@@ -16,6 +15,8 @@ from pacmdp.experiments.calibration.planning import Judge
 from pacmdp.experiments.calibration.runs import RunsTrial
 from pacmdp.experiments.calibration.search import Progress, Tally, search
 from pacmdp.experiments.calibration.trials import CountsTrial, Trial
+from pacmdp.reference.agents.strehl.algorithms import strehl_setting
+from pacmdp.reference.algorithms.base import AgentOptions
 from pacmdp.reference.display import Displayed
 from pacmdp.reference.errors import InputError, LimitError, NoGuaranteeError, located
 from pacmdp.reference.exact import Number, brief, exact, whole
@@ -99,13 +100,7 @@ def calibrate(
     settings = read_settings(
         problem,
         "f-rmax",
-        m=None,
-        beta=None,
-        epsilon=accuracy,
-        delta=risk,
-        gamma=discount,
-        reward_range=reward_range,
-        flat=flat,
+        AgentOptions(epsilon=accuracy, delta=risk, gamma=discount, reward_range=reward_range, flat=flat),
     )
     assert settings.m is not None
     trial: Trial = CountsTrial(judge, components)
@@ -152,7 +147,8 @@ def _limited(value: Number | None, name: str) -> int | None:
 
 def _check_independence(problem: Problem, *, flat: bool) -> None:
     try:
-        seen_structure(problem, flat=flat)
+        if not flat:
+            problem.structure()
     except NoGuaranteeError as error:
         fix = "Use --flat, or merge them into one state variable."
         raise NoGuaranteeError(error.where, error.cause, fix) from None

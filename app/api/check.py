@@ -8,17 +8,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pacmdp.api.agent_settings import not_negative, read_settings
+from pacmdp.api.agents import read_settings
 from pacmdp.api.check_result import CheckResult
 from pacmdp.api.check_trace import check_trace
-from pacmdp.api.inputs import ModelSource, PerFactor, as_problem
+from pacmdp.api.inputs import ModelSource, as_problem
 from pacmdp.conformance.case import Allowance, Case
 from pacmdp.conformance.hypotheses import correct_hypotheses
 from pacmdp.formats.files import guard_outputs
 from pacmdp.reference.algorithms import algorithm_named
+from pacmdp.reference.algorithms.base import AgentOptions
 from pacmdp.reference.errors import InputError
 from pacmdp.reference.exact import Number, whole
 from pacmdp.reference.exact import exact as exact_number
+from pacmdp.reference.settings import PerFactor, not_negative
 
 Factory = Callable[[dict[str, Any]], Any]
 
@@ -152,7 +154,7 @@ def _case(
             "model", "a trace can be judged only on its model", "Name the model that it was logged on."
         )
     problem = as_problem(model)
-    settings = read_settings(problem, algorithm, flat=flat, **given)
+    settings = read_settings(problem, algorithm, AgentOptions(flat=flat, **given))  # type: ignore[typeddict-item]
     if vmax is not None and settings.m is None:
         raise InputError("--vmax", "PEL and D-PEL have no such setting", "Leave it out.")
     max_value = None if vmax is None else exact_number(vmax, "vmax")

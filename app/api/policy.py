@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from pacmdp.api.inputs import listed
 from pacmdp.reference import laws
 from pacmdp.reference.errors import InputError
 from pacmdp.reference.exact import Number, brief, fraction_text, show_count, whole
 from pacmdp.reference.models.base import Model
 from pacmdp.reference.planning.policies import Policy
+from pacmdp.reference.settings import listed
 
 Choice: TypeAlias = Number | Mapping[int, Number]
 PolicySource: TypeAlias = Number | Iterable[Choice] | Mapping[int, Choice] | Callable[[int], Choice]

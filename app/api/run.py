@@ -4,22 +4,22 @@ import itertools
 import os
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 from pacmdp import __version__
-from pacmdp.api.agent_settings import AgentSettings, Ties, read_settings, seen_structure
-from pacmdp.api.agents import build_agent
-from pacmdp.api.inputs import ModelSource, PerFactor, as_problem
+from pacmdp.api.agents import read_settings
+from pacmdp.api.inputs import ModelSource, as_problem
 from pacmdp.formats.files import guard_outputs
 from pacmdp.formats.load import model_files
 from pacmdp.formats.traces.records import StepWriter
 from pacmdp.formats.traces.writer import trace_writer
 from pacmdp.reference.agents.base import Agent
+from pacmdp.reference.algorithms.base import AgentOptions, AgentSettings
 from pacmdp.reference.display import Displayed
 from pacmdp.reference.environment import Environment, interact
 from pacmdp.reference.errors import InputError, LimitError
@@ -77,21 +77,12 @@ def run(
     algorithm: str,
     steps: Number,
     seed: Number = 0,
-    m: PerFactor | None = None,
-    beta: PerFactor | None = None,
-    epsilon: Number | None = None,
-    delta: Number | None = None,
-    gamma: Number | None = None,
-    reward_range: Sequence[Number] | None = None,
-    clip: bool = True,
-    learn_rewards: bool = False,
-    flat: bool = False,
-    ties: Ties = "least-tried",
     pmc: bool = False,
     pmc_budget: Number = DEFAULT_BUDGET,
     trace: str | os.PathLike[str] | None = None,
     trace_values: bool = False,
     progress: Callable[[int], None] | None = None,
+    **options: Unpack[AgentOptions],
 ) -> RunResult:
     """Run the agent that `make_agent` would give, and count its mistakes at `epsilon` (by default 0).
 
@@ -104,20 +95,7 @@ def run(
         raise InputError("--trace-values", "there is no trace to add them to", "Give --trace too.")
     guard_outputs(inputs=model_files(model), files=[trace])
     problem = as_problem(model)
-    settings = read_settings(
-        problem,
-        algorithm,
-        m=m,
-        beta=beta,
-        epsilon=epsilon,
-        delta=delta,
-        gamma=gamma,
-        reward_range=reward_range,
-        clip=clip,
-        learn_rewards=learn_rewards,
-        flat=flat,
-        ties=ties,
-    )
+    settings = read_settings(problem, algorithm, options)
     truth, notes = acting_model(problem), problem.notes
     try:
         mistaken = mistaken_actions(plan(truth, settings.gamma, truth.start), settings.epsilon)
@@ -127,8 +105,7 @@ def run(
         mistaken, notes = None, (*notes, f"Mistakes were not counted: {error.cause}.")
     budget = whole(pmc_budget, "pmc budget", least=1)
     policies = PolicyMistakes(truth, settings.gamma, settings.epsilon, budget) if pmc else None
-    agent = build_agent(problem, settings)
-    to_learn = _to_learn(problem, settings, agent)
+    agent = settings.agent(problem)
     totals = _Totals(agent, mistaken or (lambda state: frozenset()))
     with _tracer(trace, problem, settings) as write:
         run_steps = interact(Environment(truth, random.Random(seed)), agent, length)
@@ -145,17 +122,11 @@ def run(
         pmc=policies.bounds() if policies else None,
         episodes=totals.episodes,
         learned=agent.learned(),
-        to_learn=to_learn,
+        to_learn=settings.learner.to_learn(problem),
         notes=notes,
         agent=agent,
         curve=curve,
     )
-
-
-def _to_learn(problem: Problem, settings: AgentSettings, agent: Agent) -> int:
-    if (sets := agent.plausible()) is not None:
-        return sum(len(each) - 1 for each in sets)
-    return seen_structure(problem, flat=settings.flat or settings.m is None).N
 
 
 def _tracer(

@@ -1,14 +1,14 @@
 """The twin of `pacmdp simulate`."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Unpack
 
 from pacmdp import __version__
-from pacmdp.api.agent_settings import AgentSettings, Ties, read_settings
-from pacmdp.api.agents import strehl_setting
-from pacmdp.api.inputs import ModelSource, PerFactor, as_problem
+from pacmdp.api.agents import read_settings
+from pacmdp.api.inputs import ModelSource, as_problem
 from pacmdp.experiments.jobs import Job, run_repetitions
 from pacmdp.experiments.kernels.base import Kernel, Repetition
 from pacmdp.experiments.kernels.pel import pel_kernel
@@ -20,6 +20,8 @@ from pacmdp.formats.files import guard_outputs
 from pacmdp.formats.load import model_files
 from pacmdp.formats.traces.records import StepWriter
 from pacmdp.formats.traces.writer import trace_writer
+from pacmdp.reference.agents.strehl.algorithms import strehl_setting
+from pacmdp.reference.algorithms.base import AgentOptions, AgentSettings
 from pacmdp.reference.display import Displayed
 from pacmdp.reference.errors import InputError, LimitError
 from pacmdp.reference.exact import Number, whole
@@ -65,22 +67,13 @@ def simulate(
     runs: Number,
     steps: Number,
     seed: Number = 0,
-    m: PerFactor | None = None,
-    beta: PerFactor | None = None,
-    epsilon: Number | None = None,
-    delta: Number | None = None,
-    gamma: Number | None = None,
-    reward_range: Sequence[Number] | None = None,
-    clip: bool = True,
-    learn_rewards: bool = False,
-    flat: bool = False,
-    ties: Ties = "least-tried",
     stop_early: bool = False,
     workers: Number | None = None,
     scheduler: str | None = None,
     journal: str | os.PathLike[str] | None = None,
     trace: str | os.PathLike[str] | None = None,
     progress: Callable[[int], None] | None = None,
+    **options: Unpack[AgentOptions],
 ) -> Simulation:
     """`runs` repetitions of what `run` does once, compiled and in floats. The settings are `run`'s.
 
@@ -98,20 +91,7 @@ def simulate(
     threads = None if workers is None else within_limit(workers, "workers")
     guard_outputs(inputs=model_files(model), files=[trace], folders=[journal])
     problem = as_problem(model)
-    settings = read_settings(
-        problem,
-        algorithm,
-        m=m,
-        beta=beta,
-        epsilon=epsilon,
-        delta=delta,
-        gamma=gamma,
-        reward_range=reward_range,
-        clip=clip,
-        learn_rewards=learn_rewards,
-        flat=flat,
-        ties=ties,
-    )
+    settings = read_settings(problem, algorithm, options)
     world = build_world(acting_model(problem), settings.gamma, settings.epsilon)
     kernel = _kernel(problem, world, settings)
     if trace is not None:

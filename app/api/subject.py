@@ -6,7 +6,9 @@ from fractions import Fraction
 
 from pacmdp.api.inputs import ModelSource, as_problem
 from pacmdp.api.sizes import FactorSizes, ParameterSizes, structure_from_sizes
-from pacmdp.reference.algorithms import Algorithm
+from pacmdp.reference.algorithms.base import Algorithm
+from pacmdp.reference.algorithms.pel import EliminationAlgorithm
+from pacmdp.reference.algorithms.strehl import FactoredAlgorithm
 from pacmdp.reference.bhattacharyya import least_distance
 from pacmdp.reference.errors import InputError, LimitError, ModelError
 from pacmdp.reference.exact import Number, whole
@@ -47,22 +49,22 @@ class Subject:
             self._sizes = Structure(parameter_sets=sets)
             self.actions = self.problem.actions.size
 
-    def suits(self, algorithm: Algorithm) -> bool:
+    def suits(self, algorithm: type[Algorithm]) -> bool:
         """Whether this is the kind of thing that `algorithm` learns."""
-        if algorithm.learns == "parameters":
+        if issubclass(algorithm, EliminationAlgorithm):
             return bool(self._sizes.parameter_sets)
         return self.problem is not None or bool(self._sizes.factors)
 
-    def structure(self, algorithm: Algorithm) -> Structure:
+    def structure(self, algorithm: type[Algorithm]) -> Structure:
         """The sizes that `algorithm`'s bound depends on."""
         if not self.suits(algorithm):
             needs, option = (
                 ("a family with unknown parameters", "a model with [parameters], or --parameters")
-                if algorithm.learns == "parameters"
+                if issubclass(algorithm, EliminationAlgorithm)
                 else ("state factors", "a model, or --factors")
             )
             raise ModelError(self.name, f"{algorithm.title} needs {needs}", f"Give {option}.")
-        if algorithm.learns == "parameters":
+        if issubclass(algorithm, EliminationAlgorithm):
             return Structure(parameter_sets=self._sizes.parameter_sets)
         if self._flat:
             return self.flat()
@@ -78,19 +80,21 @@ class Subject:
             math.prod(factor.values for factor in self._sizes.factors), self.actions or 1, False
         )
 
-    def scale(self, algorithm: Algorithm) -> RewardScale:
+    def scale(self, algorithm: type[Algorithm]) -> RewardScale:
         """The reward range, checked against what `algorithm`'s theorem needs."""
         if self.problem is None:
             return self._requested or UNIT_RANGE
-        return reward_range(self.problem, self._requested, means=algorithm.learns == "factors")
+        return reward_range(self.problem, self._requested, means=issubclass(algorithm, FactoredAlgorithm))
 
-    def narrowest_scale(self, algorithm: Algorithm) -> RewardScale | None:
+    def narrowest_scale(self, algorithm: type[Algorithm]) -> RewardScale | None:
         """The best valid reward range, or None if the rewards are not known."""
         return (
-            None if self.problem is None else needed_range(self.problem, means=algorithm.learns == "factors")
+            None
+            if self.problem is None
+            else needed_range(self.problem, means=issubclass(algorithm, FactoredAlgorithm))
         )
 
-    def b_min(self, algorithm: Algorithm) -> Fraction | InputError | None:
+    def b_min(self, algorithm: type[Algorithm]) -> Fraction | InputError | None:
         """The family's least distance, None if it is infinite, or the reason why it is not known."""
         if not isinstance(self.problem, Family):
             return ModelError(self.name, "b_min depends on the probabilities", "Give the family as a model.")

@@ -7,13 +7,13 @@ from fractions import Fraction
 from pacmdp import __version__
 from pacmdp.api.bound import answer
 from pacmdp.api.bound_result import BoundResult
-from pacmdp.api.inputs import ModelSource, PerFactor, discount_of, listed
+from pacmdp.api.inputs import ModelSource, discount_of
 from pacmdp.api.sizes import FactorSizes, ParameterSizes
 from pacmdp.api.subject import Subject
 from pacmdp.reference.display import Displayed
 from pacmdp.reference.errors import InputError, LimitError, quoted, suggest
 from pacmdp.reference.exact import Number
-from pacmdp.reference.settings import read_delta, read_epsilon, read_gamma
+from pacmdp.reference.settings import PerFactor, listed, read_delta, read_epsilon, read_gamma
 
 MAX_POINTS = 1000
 

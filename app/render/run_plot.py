@@ -3,10 +3,9 @@
 from matplotlib.figure import Figure
 
 from pacmdp.api.run import RunResult
-from pacmdp.reference.algorithms import ALGORITHMS
 from pacmdp.reference.exact import show
 from pacmdp.render.plots import drawable, in_units, new_figure
-from pacmdp.render.run_summary import LEARNED, settings_text
+from pacmdp.render.run_summary import settings_text
 
 
 def run_figure(result: RunResult) -> Figure:
@@ -16,7 +15,7 @@ def run_figure(result: RunResult) -> Figure:
     panels = {label: rewards}
     if result.amc is not None:
         panels[drawable(f"AMC({show(settings.epsilon)})")] = [at.amc for at in curve]
-    panels[LEARNED[ALGORITHMS[settings.algorithm].learns]] = [at.learned for at in curve]
+    panels[settings.learner.learns] = [at.learned for at in curve]
     figure = new_figure(
         f"{result.model}, seed {result.seed}\n{settings_text(settings)}", 8, 2.2 * len(panels) + 0.6
     )

@@ -3,15 +3,12 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from pacmdp.api.agent_settings import AgentSettings
 from pacmdp.api.run import RunResult
-from pacmdp.reference.algorithms import ALGORITHMS
+from pacmdp.reference.algorithms.base import AgentSettings
 from pacmdp.reference.exact import show, show_count
 from pacmdp.render.check_text import numbers_text
 from pacmdp.render.documents import Document, ends, size, value, values
 from pacmdp.render.text import blocks, bullets, exact_or_near, paragraph, rounded, some_names, table
-
-LEARNED = {"factors": "known components", "parameters": "values eliminated", "pairs": "pairs tried"}
 
 
 def settings_text(settings: AgentSettings) -> str:
@@ -21,7 +18,7 @@ def settings_text(settings: AgentSettings) -> str:
         return show(numbers[0]) if len(set(numbers)) == 1 else f"({some_names(list(map(show, numbers)))})"
 
     parts = [
-        ALGORITHMS[settings.algorithm].title,
+        settings.learner.title,
         "flat" * settings.flat,
         "not clipped" * (not settings.clip),
         "rewards learned" * settings.learn_rewards,
@@ -79,7 +76,7 @@ def _rows(result: RunResult) -> Iterator[tuple[str, str]]:
         count = f"{low:,}" if low == high else f"from {low:,} to {high:,} (a larger --pmc-budget narrows it)"
         yield f"policy mistakes, PMC({epsilon})", count
     yield (
-        LEARNED[ALGORITHMS[result.settings.algorithm].learns],
+        result.settings.learner.learns,
         f"{result.learned:,} of {show_count(result.to_learn)}",
     )
     if (sets := result.agent.plausible()) is not None:

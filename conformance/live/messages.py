@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from pacmdp.conformance.case import Case
 from pacmdp.reference.algorithms import algorithm_named
+from pacmdp.reference.algorithms.pel import EliminationAlgorithm
 from pacmdp.reference.errors import LimitError
 from pacmdp.reference.exact import fraction_text
 from pacmdp.reference.models.base import Family, Model, Outcome, Problem
@@ -61,7 +62,9 @@ def observe_message(step: Step, exact: bool) -> Message:
 def set_sizes(case: Case) -> tuple[int, ...]:
     """The size of each set of parameter values that the algorithm tests. Strehl's algorithms have none."""
     problem = case.problem
-    if not isinstance(problem, Family) or algorithm_named(case.algorithm).learns != "parameters":
+    if not isinstance(problem, Family) or not issubclass(
+        algorithm_named(case.algorithm), EliminationAlgorithm
+    ):
         return ()
     return problem.parameter_sets() if case.algorithm == "d-pel" else (problem.parameters.size,)
 

@@ -143,6 +143,7 @@ class Model(Problem):
 
     def marginal(self, state: int, action: int, variable: int) -> Mapping[int, Fraction]:
         """The law of the next value of one state variable, by position."""
+        checked_index(variable, len(self.states.variables), "variable")
         return laws.merge(
             (self.states.positions(outcome.next_state)[variable], probability)
             for outcome, probability in self.outcomes(state, action).items()

@@ -17,7 +17,7 @@ from pacmdp.reference.rules.system import System
 from pacmdp.reference.rules.tree import RuleTree
 from pacmdp.reference.rules.weights import PairWeights
 from pacmdp.reference.structure import Structure
-from pacmdp.reference.variables import Domain, Space, Value, Variable
+from pacmdp.reference.variables import Domain, Space, Value, Variable, checked_index
 
 ANY = "any"
 
@@ -82,8 +82,10 @@ class RuleMember(RuleProblem, Model):
         return RuleTree(self._system, self._parameter)
 
     def marginal(self, state: int, action: int, variable: int) -> Mapping[int, Fraction]:
+        self._check_pair(state, action)
         network = self._system.network
-        drawn = network.with_couplings([network.slots.next[variable]])
+        slot = network.slots.next[checked_index(variable, len(self.states.variables), "variable")]
+        drawn = network.with_couplings([slot])
         joint = network.joint(drawn, network.context(self._parameter, state, action))
         return laws.merge((values[-1], chance) for values, chance in joint.items())
 

@@ -13,8 +13,7 @@ from scipy.stats import binom, binomtest
 from small_models import factored_models, flat_models
 
 import pacmdp
-from pacmdp.api.agent_settings import read_settings
-from pacmdp.api.agents import strehl_setting
+from pacmdp.api.agents import read_settings
 from pacmdp.experiments.calibration import design
 from pacmdp.experiments.calibration.components import Components
 from pacmdp.experiments.calibration.planning import Judge
@@ -23,6 +22,7 @@ from pacmdp.experiments.calibration.search import search
 from pacmdp.experiments.calibration.trials import CountsTrial, Verdict
 from pacmdp.experiments.kernels.strehl import strehl_kernel
 from pacmdp.experiments.world import build_world
+from pacmdp.reference.agents.strehl.algorithms import strehl_setting
 from pacmdp.reference.planning.solver import solve_table
 from pacmdp.reference.planning.tabulate import tabulate
 
@@ -164,8 +164,8 @@ def test_pairs_share_the_samples_of_a_component_unless_flat():
 @settings(max_examples=30)
 @given(models, st.booleans(), st.integers(1, 3), st.integers(1, 60))
 def test_a_run_ends_with_the_greedy_actions_of_the_exact_agent(model, flat, m, steps):
-    gamma, unset = F(3, 4), dict.fromkeys(["beta", "epsilon", "delta", "reward_range"])
-    setting = strehl_setting(model, read_settings(model, "f-rmax", m=m, gamma=gamma, flat=flat, **unset))
+    gamma = F(3, 4)
+    setting = strehl_setting(model, read_settings(model, "f-rmax", {"m": m, "gamma": gamma, "flat": flat}))
     world, agent = (
         build_world(model, gamma, F(0)),
         pacmdp.make_agent(model, "f-rmax", m=m, gamma=gamma, flat=flat),

@@ -9,23 +9,22 @@ from hypothesis import strategies as st
 from small_models import factored_models, flat_models, gammas
 
 from pacmdp import TableModel, check, describe, load
-from pacmdp.api.agent_settings import read_settings
-from pacmdp.api.agents import build_agent, strehl_setting
+from pacmdp.api.agents import read_settings
 from pacmdp.experiments.kernels.strehl import strehl_kernel
 from pacmdp.experiments.world import build_world
 from pacmdp.formats.traces.records import StepWriter
 from pacmdp.formats.traces.writer import trace_writer
+from pacmdp.reference.agents.strehl.algorithms import strehl_setting
 from pacmdp.reference.errors import LimitError
 
-UNSET = dict.fromkeys(["beta", "epsilon", "delta", "gamma", "reward_range"])
 FORMS = [("f-rmax", True), ("f-ie", True), ("f-ie", False), ("f-ie0", True), ("f-ie0", False)]
 
 
 def build(model, algorithm, **options):
-    chosen = read_settings(model, algorithm, **UNSET | options)
+    chosen = read_settings(model, algorithm, options)
     world = build_world(model, chosen.gamma, chosen.epsilon)
     kernel = strehl_kernel(world, strehl_setting(model, chosen), algorithm, chosen.beta or (), chosen.clip)
-    return world, kernel, build_agent(model, chosen)
+    return world, kernel, chosen.agent(model)
 
 
 def follow(model, algorithm, steps, seed=0, **options):

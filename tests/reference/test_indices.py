@@ -51,7 +51,7 @@ def sizes_of(problem):
 
 def test_models():
     for model in (TABLE, FACTORED, load("sysadmin:3"), load("queue").true_model()):
-        assert_each_index_is_checked(model, sizes_of(model))
+        assert_each_index_is_checked(model, sizes_of(model) | {"variable": len(model.states.variables)})
 
 
 def test_families():

@@ -15,7 +15,9 @@ from pacmdp.reference.agents.strehl.optimism import (
     Optimism,
 )
 from pacmdp.reference.agents.strehl.planner import ExactPlanner
-from pacmdp.reference.models.base import Model
+from pacmdp.reference.algorithms.base import AgentSettings
+from pacmdp.reference.algorithms.strehl import FactoredAlgorithm
+from pacmdp.reference.models.base import Model, Problem, acting_model
 from pacmdp.reference.rewards import RewardScale
 
 
@@ -72,3 +74,19 @@ def f_ie0(
 ) -> FactoredAgent:
     """f-IE with no bonus on known pairs."""
     return setting.agent(BonusUntilKnown(beta, setting.grid(bits), setting.m), clip=clip)
+
+
+def setting_of(
+    algorithm: FactoredAlgorithm, problem: Problem, gamma: Fraction, scale: RewardScale
+) -> Setting:
+    """What f-Rmax and f-IE share."""
+    flat, least_tried = algorithm.flat or problem.is_flat, algorithm.ties == "least-tried"
+    return Setting(
+        acting_model(problem), gamma, scale, algorithm.m, flat, algorithm.rewards != "known", least_tried
+    )
+
+
+def strehl_setting(problem: Problem, settings: AgentSettings) -> Setting:
+    """The same, from a user's settings."""
+    assert isinstance(settings.learner, FactoredAlgorithm)
+    return setting_of(settings.learner, problem, settings.gamma, settings.reward_range)
