@@ -10,7 +10,10 @@ from pacmdp.formats.files import make_folder, reading, writing
 
 
 class Journal:
-    """A line for each repetition, in a file named after the job, so that no other job's results are mixed in."""
+    """A line for each repetition, in a file named after the job, so that no other job's results are mixed in.
+
+    The name is a fingerprint of the job and its code. Files of other jobs, or of other code, are left as they are.
+    """
 
     def __init__(self, folder: Path, job_id: str) -> None:
         make_folder(folder)

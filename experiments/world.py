@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pacmdp.experiments.kernels.base import Recording
+from pacmdp.experiments.rounding import check_size
 from pacmdp.reference import laws
 from pacmdp.reference.environment import step_of
 from pacmdp.reference.mistakes.actions import mistaken_actions
@@ -48,6 +49,7 @@ class World:
 
     listed: each pair's entries are those of `model.outcomes`, in order. Otherwise they are the successors
         of its row in `optimal.table`, which is quicker for a model whose outcome is just its next state.
+    rewards: the different exact rewards. entry_kind, mean_kind: each entry's and each pair's place in them.
     """
 
     model: Model
@@ -56,6 +58,9 @@ class World:
     arrays: Arrays
     optimal: Solution
     listed: bool
+    rewards: tuple[Fraction, ...]
+    entry_kind: Integers
+    mean_kind: Integers
 
     def outcomes(self, row: int, action: int) -> list[Outcome]:
         """The exact outcome of each of the pair's entries."""
@@ -83,37 +88,46 @@ def build_world(model: Model, gamma: Fraction, epsilon: Fraction) -> World:
     listed = not model.pays_its_mean or model.can_terminate or bool(model.coupling.variables)
     mistaken = mistaken_actions(optimal, epsilon)
     pairs = [(state, action, row) for state, rows in table.items() for action, row in enumerate(rows)]
-    entries = [_listed(model, state, action) if listed else _unlisted(row) for state, action, row in pairs]
+    kinds: dict[Fraction, int] = {}
+    mean_kind = np.array([kinds.setdefault(row.reward, len(kinds)) for _, _, row in pairs])
+    entries = [
+        _listed(model, state, action, kinds) if listed else _unlisted(row, kind)
+        for (state, action, row), kind in zip(pairs, mean_kind, strict=True)
+    ]
+    check_size(max(map(abs, kinds)), f"{model.name}: rewards")
+    rounded, entry_kind = np.array(list(map(float, kinds))), np.concatenate([own for _, own, _ in entries])
     arrays = Arrays(
         actions=model.actions.size,
         first=np.cumsum([0, *(len(successors) for _, _, successors in entries)]),
         cumulative=np.concatenate([cumulative for cumulative, _, _ in entries]),
-        reward=np.concatenate([rewards for _, rewards, _ in entries]),
+        reward=rounded[entry_kind],
         successor=np.fromiter(
             (row_of[each] for _, _, successors in entries for each in successors), np.int64
         ),
-        mean_reward=np.array([float(row.reward) for _, _, row in pairs]),
+        mean_reward=rounded[mean_kind],
         is_mistake=np.array([action in mistaken(state) for state, action, _ in pairs]),
         start_rows=np.array([row_of[state] for state in model.start]),
         start_cumulative=_cumulative(*laws.integer_weights(model.start.values())),
     )
-    return World(model, gamma, list(table), arrays, optimal, listed)
+    return World(model, gamma, list(table), arrays, optimal, listed, tuple(kinds), entry_kind, mean_kind)
 
 
 def _cumulative(weights: Sequence[int], total: int) -> Floats:
     return np.array([partial / total for partial in itertools.accumulate(weights)])
 
 
-def _listed(model: Model, state: int, action: int) -> tuple[Floats, Floats, Sequence[int]]:
+def _listed(
+    model: Model, state: int, action: int, kinds: dict[Fraction, int]
+) -> tuple[Floats, Integers, Sequence[int]]:
     law = model.outcomes(state, action)
-    rewards = np.array([float(outcome.reward) for outcome in law])
+    rewards = np.array([kinds.setdefault(outcome.reward, len(kinds)) for outcome in law])
     successors = [END if outcome.terminated else outcome.next_state for outcome in law]
     return _cumulative(*laws.integer_weights(law.values())), rewards, successors
 
 
-def _unlisted(row: Row) -> tuple[Floats, Floats, Sequence[int]]:
+def _unlisted(row: Row, kind: int) -> tuple[Floats, Integers, Sequence[int]]:
     return (
         _cumulative(row.weights, row.total),
-        np.full(len(row.successors), float(row.reward)),
+        np.full(len(row.successors), kind),
         row.successors,
     )

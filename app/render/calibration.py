@@ -38,8 +38,7 @@ def calibration_text(result: Calibration) -> str:
     notes = [
         "The two answer different questions. The guaranteed m bounds the mistakes made while learning, on"
         " every model of this structure. The estimate is about the final policy, at these probabilities.",
-        "Plans are made in floats. A draw fails if any policy among near-tied actions fails, or if its loss"
-        " is within rounding of epsilon.",
+        "A draw fails if any policy among tied actions fails. Where floats cannot tell, it is judged exactly.",
         "The confidence is that of one try. To keep the best of k tries, divide 1 - confidence by k.",
         *["Real f-Rmax runs can leave components unfilled and fail more often. --steps tests those."]
         * (result.steps is None),

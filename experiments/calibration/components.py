@@ -1,5 +1,6 @@
 """The components that reachable pairs use, and the empirical model that their counts give."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from fractions import Fraction
@@ -12,7 +13,7 @@ from pacmdp.reference.agents.strehl.factoring import Component, FlatFactoring, M
 from pacmdp.reference.environment import step_of
 from pacmdp.reference.errors import LimitError
 from pacmdp.reference.models.base import END, Model
-from pacmdp.reference.planning.rows import Table
+from pacmdp.reference.planning.rows import Row, Table
 
 MAX_CELLS = 4_000_000
 
@@ -25,6 +26,7 @@ class Components:
     """
 
     def __init__(self, model: Model, table: Table, *, flat: bool) -> None:
+        self._table = table
         flat = flat or model.is_flat
         factoring = FlatFactoring() if flat else ModelFactoring(model)
         pairs = [(state, action) for state, rows in table.items() for action in range(len(rows))]
@@ -67,6 +69,21 @@ class Components:
     def chances(self, frequencies: Floats) -> Floats:
         """Strehl's Equations 6 and 7 for each entry of the table. `frequencies` has a number for each cell."""
         return _products(frequencies.ravel(), self._parents, self._cells, self._leaves)
+
+    def exact_table(self, counts: Integers, m: int) -> Table:
+        """The same model exactly, from the count of each cell among `m` samples."""
+        tally, products = counts.ravel().tolist(), [1]
+        for parent, cell in zip(self._parents[1:].tolist(), self._cells[1:].tolist(), strict=True):
+            products.append(products[parent] * tally[cell])
+        weights, total = map(products.__getitem__, self._leaves.tolist()), m ** self.of_pair.shape[1]
+
+        def believed(row: Row) -> Row:
+            own = list(itertools.islice(weights, len(row.successors)))
+            return Row(
+                row.reward, list(itertools.compress(row.successors, own)), list(filter(None, own)), total
+            )
+
+        return {state: list(map(believed, rows)) for state, rows in self._table.items()}
 
 
 def _true_laws(model: Model, factoring: FlatFactoring, pairs: list[tuple[int, int]]) -> dict[Component, Law]:

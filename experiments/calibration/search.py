@@ -7,18 +7,16 @@ many m are tested, and no rate has to fall monotonically. Nothing is ever tested
 """
 
 from collections.abc import Callable
-from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from pacmdp.experiments.calibration.design import MAX_DRAWS, Design, rate_bounds
-from pacmdp.experiments.calibration.trials import Trial
+from pacmdp.experiments.calibration.trials import Trial, Verdict
 from pacmdp.experiments.statistics import Estimate
+from pacmdp.experiments.threads import on_threads
 
 Stage: TypeAlias = Literal["survey", "confirmation"]
 Progress: TypeAlias = Callable[[int, int], None]
-
-_COST_OF_A_BATCH = 2 * 10**7
 
 
 @dataclass(frozen=True)
@@ -43,29 +41,25 @@ def search(
     trial: Trial, design: Design, seed: int, workers: int, progress: Progress | None = None
 ) -> tuple[int | None, tuple[Tally, ...]]:
     """The answer, if there is one, and every tally. `progress` gets the draws done and the most there can be."""
-    pool = ThreadPoolExecutor(workers)
-    try:
-        draws = _Draws(trial, design, seed, pool, progress)
-        tallies = [draws.tally("survey", m) for m in design.sizes]
-        last_miss = max((each.m for each in tallies if not each.passed), default=0)
-        proposed = [m for m in design.sizes if m > last_miss]
-        draws.total = draws.done + len(proposed) * design.draws
-        answer = None
-        for m in reversed(proposed):
-            tallies.append(draws.tally("confirmation", m))
-            if not tallies[-1].passed:
-                break
-            answer = m
-        return answer, tuple(tallies)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    draws = _Draws(trial, design, seed, workers, progress)
+    tallies = [draws.tally("survey", m) for m in design.sizes]
+    last_miss = max((each.m for each in tallies if not each.passed), default=0)
+    proposed = [m for m in design.sizes if m > last_miss]
+    draws.total = draws.done + len(proposed) * design.draws
+    answer = None
+    for m in reversed(proposed):
+        tallies.append(draws.tally("confirmation", m))
+        if not tallies[-1].passed:
+            break
+        answer = m
+    return answer, tuple(tallies)
 
 
 class _Draws:
     def __init__(
-        self, trial: Trial, design: Design, seed: int, pool: Executor, progress: Progress | None
+        self, trial: Trial, design: Design, seed: int, workers: int, progress: Progress | None
     ) -> None:
-        self._trial, self._design, self._seed, self._pool = trial, design, seed, pool
+        self._trial, self._design, self._seed, self._workers = trial, design, seed, workers
         self._progress = progress
         self.done, self.total = 0, design.most_draws
 
@@ -74,17 +68,17 @@ class _Draws:
         draws = design.draws if confirming else design.survey_draws
         # No two draws share a number, whatever their m and stage.
         first = (2 * m + confirming) * MAX_DRAWS
-        numbers, size = range(first, first + draws), 1 + _COST_OF_A_BATCH // self._trial.cost
         failures = unfilled = 0
-        for verdicts in self._pool.map(
-            lambda start: [self._trial(m, self._seed, number) for number in numbers[start : start + size]],
-            range(0, draws, size),
-        ):
-            failures += sum(each.failed for each in verdicts)
-            unfilled += sum(each.unfilled for each in verdicts)
+
+        def count(verdicts: dict[int, Verdict]) -> None:
+            nonlocal failures, unfilled
+            failures += sum(each.failed for each in verdicts.values())
+            unfilled += sum(each.unfilled for each in verdicts.values())
             self.done += len(verdicts)
             if self._progress:
                 self._progress(self.done, self.total)
+
+        on_threads(lambda k: self._trial(m, self._seed, k), range(first, first + draws), self._workers, count)
         rate = rate_bounds(failures, draws, design.confidence)
         passed = rate.high <= design.delta if confirming else failures <= design.delta * draws
         return Tally(stage, m, draws, failures, unfilled, rate, passed)

@@ -2,17 +2,16 @@
 
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
 from pacmdp.experiments.calibration.components import Components
 from pacmdp.experiments.calibration.planning import Judge
+from pacmdp.experiments.kernels.randomness import generator
 
 _COST_OF_A_CALL = 100_000
 _COST_OF_A_CELL = 100
 
 
 class Verdict(NamedTuple):
-    """failed: the policy may not be epsilon-optimal. unfilled: some component has fewer than m samples."""
+    """failed: the policy is not epsilon-optimal. unfilled: some component has fewer than m samples."""
 
     failed: bool
     unfilled: bool = False
@@ -37,7 +36,7 @@ class CountsTrial:
         self.cost = _COST_OF_A_CALL + judge.cost + _COST_OF_A_CELL * components.laws.size
 
     def __call__(self, m: int, seed: int, number: int) -> Verdict:
-        generator = np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=(number,))))
-        chances = self._components.chances(generator.multinomial(m, self._components.laws) / m)
-        judge = self._judge
-        return Verdict(judge.fails(judge.greedy_actions(judge.truth._replace(chance=chances))))
+        judge, components = self._judge, self._components
+        counts = generator(seed, number).multinomial(m, components.laws)
+        believed = judge.truth._replace(chance=components.chances(counts / m))
+        return Verdict(judge.plan_fails(believed, lambda: components.exact_table(counts, m)))

@@ -4,6 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
+# Compiled code cannot be interrupted, so it returns after about this many steps, and is called again.
+WORK_IN_A_SLICE = 2**22
+
 
 class Repetition(NamedTuple):
     """One run. `amc` and `reward` are the totals at each checkpoint, of which the last is the whole run.

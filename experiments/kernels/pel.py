@@ -1,13 +1,14 @@
 """PEL and D-PEL, compiled. The plans are exact, and the log-likelihoods are floats.
 
-The values of all the lists lie side by side, each in a *slot*. There are two differences from the reference:
-
-- A likelihood ratio within a factor of 1 + 1e-9 of the threshold counts as equal to it, and is not enough.
-- An observation that would empty a list is ignored, where the reference refuses it. The run has by then lost
-  the truth, and it goes on with the survivors that it had.
+The values of all the lists lie side by side, each in a *slot*. A likelihood ratio within rounding of the
+threshold is compared with it exactly. There is one difference from the reference: an observation that would
+empty a list is ignored, where the reference refuses it. The run has by then lost the truth, and it goes on
+with the survivors that it had.
 """
 
+import decimal
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -16,16 +17,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pacmdp.experiments.kernels.base import Kernel, Recording, Repetition
+from pacmdp.experiments.kernels.base import WORK_IN_A_SLICE, Kernel, Recording, Repetition
 from pacmdp.experiments.kernels.compiling import compiled, inlined
 from pacmdp.experiments.kernels.pel_plans import Ranking, rank_members
 from pacmdp.experiments.kernels.randomness import Stream, draw, stream
+from pacmdp.experiments.rounding import relative_error
+from pacmdp.experiments.threads import stop_if_asked
 from pacmdp.experiments.world import Arrays, Floats, Integers, World
 from pacmdp.reference.agents.pel.elimination import threshold
 from pacmdp.reference.agents.pel.members import Members
 from pacmdp.reference.models.base import Family
 
-_TIE_MARGIN = 1e-9
+# The places in `_Lists.place`, which holds a run between calls of `_loop`.
+_STEP, _ROW, _MISTAKES, _MARK, _COUNTED = range(5)
+_DIGITS = 60
 _NEVER = np.iinfo(np.int64).max
 
 
@@ -34,6 +39,8 @@ class Evidence(NamedTuple):
 
     slots: by parameter, its slot in each list. truth: those of the true parameter.
     kind: by entry of the world, its row of `logs`, which holds a log-likelihood for each slot.
+    alike: like `logs`. Slots of one list with the same number have exactly the same likelihood.
+    rounding: the most that one observation adds to the error of a log-ratio, apart from the size of the ratio.
     """
 
     first: Integers
@@ -41,6 +48,8 @@ class Evidence(NamedTuple):
     truth: Integers
     kind: Integers
     logs: Floats
+    alike: Integers
+    rounding: float
 
 
 class _Lists(NamedTuple):
@@ -48,6 +57,7 @@ class _Lists(NamedTuple):
 
     total: by slot, its log-likelihood. ended: by slot, the number of steps made when it was eliminated.
     is_idle: by kind, whether it is known that it can never again tell survivors apart.
+    counted: by kind, how often it has entered the totals.
     """
 
     alive: Integers
@@ -55,16 +65,24 @@ class _Lists(NamedTuple):
     total: Floats
     ended: Integers
     is_idle: NDArray[np.bool_]
+    counted: Integers
+    place: Integers
+    earned: Floats
 
 
 @dataclass(frozen=True)
 class PelKernel(Kernel):
-    """`limit` is the paper's G_th."""
+    """threshold: the exponential of the paper's G_th.
+
+    factors: by kind, component and value, the exact likelihood. parts: by slot, its (component, value) pairs.
+    """
 
     arrays: Arrays
     ranking: Ranking
     evidence: Evidence
-    limit: float
+    threshold: Fraction
+    factors: Sequence[Sequence[Sequence[Fraction]]]
+    parts: Integers
 
     def run(
         self, seed: int, repetition: int, checkpoints: Sequence[int], *, stop_early: bool = False
@@ -94,16 +112,58 @@ class PelKernel(Kernel):
             np.zeros(slots),
             np.full(slots, _NEVER),
             np.zeros(kinds, bool),
+            np.zeros(kinds, np.int64),
+            np.array([0, -1, 0, 0, 0]),
+            np.zeros(1),
         )
         amc, reward = np.zeros(len(checkpoints), np.int64), np.zeros(len(checkpoints))
-        rule = (self.arrays, self.ranking, evidence, self.limit + _TIE_MARGIN)
-        steps = _loop(*rule, lists, random, np.array(checkpoints, np.int64), stop_early, amc, reward, log)
+        ends, limit = np.array(checkpoints, np.int64), _log(self.threshold)
+        # A survivor's total is at most the limit, so that bounds what each addition and subtraction loses.
+        rounding = evidence.rounding + relative_error(4) * _log_size(self.threshold)
+        rule = (self.arrays, self.ranking, evidence, limit, rounding)
+        while lists.place[_MARK] < len(ends):
+            stop_if_asked()
+            if _loop(*rule, lists, random, ends, stop_early, amc, reward, log):
+                self._eliminate_exactly(lists, limit, rounding * (lists.place[_COUNTED] + 1))
+        steps = int(lists.place[_STEP])
         survives = lists.ended == _NEVER
         kept_truth = bool(survives[evidence.truth].all())
         settled = kept_truth and bool(self.ranking.is_safe[survives[evidence.slots].all(axis=1)].all())
         learned = slots - int(survives.sum())
         result = Repetition(tuple(amc.tolist()), tuple(reward.tolist()), steps, learned, kept_truth, settled)
         return result, lists.ended
+
+    def _eliminate_exactly(self, lists: _Lists, limit: float, error: float) -> None:
+        """Test the slots that are within `error` of the limit, against each that may be the likeliest."""
+        for own, first in enumerate(self.evidence.first[:-1]):
+            alive = lists.alive[first : lists.end[own]]
+            behind = -lists.total[alive]
+            for slot in alive[behind >= limit - error]:
+                if any(self._is_rejected(slot, rival, lists.counted) for rival in alive[behind <= error]):
+                    lists.ended[slot] = lists.place[_STEP]
+            kept = alive[lists.ended[alive] == _NEVER]
+            alive[: len(kept)], lists.end[own] = kept, first + len(kept)
+
+    def _is_rejected(self, slot: int, rival: int, counted: Integers) -> bool:
+        powers: Counter[Fraction] = Counter({self.threshold: -1})
+        for kind in np.flatnonzero(counted):
+            for each, sign in ((rival, 1), (slot, -1)):
+                for component, value in self.parts[each]:
+                    powers[self.factors[kind][component][value]] += sign * int(counted[kind])
+        return _exceeds_one({base: power for base, power in powers.items() if power})
+
+
+def _exceeds_one(powers: dict[Fraction, int]) -> bool:
+    """Whether the product of these powers does. Long logarithms spare a long run the enormous product."""
+    with decimal.localcontext(decimal.Context(prec=_DIGITS, rounding=decimal.ROUND_HALF_EVEN, traps=[])):
+        terms = [
+            sign * power * decimal.Decimal(whole).ln()
+            for base, power in powers.items()
+            for whole, sign in ((base.numerator, 1), (base.denominator, -1))
+        ]
+        if abs(sum(terms)) * 10 ** (_DIGITS - 2) > len(terms) * sum(map(abs, terms)):
+            return sum(terms) > 0
+    return math.prod(base**power for base, power in powers.items()) > 1
 
 
 def pel_kernel(world: World, family: Family, delta: Fraction, decomposed: bool) -> Kernel:
@@ -116,17 +176,27 @@ def pel_kernels(world: World, family: Family, settings: Sequence[tuple[Fraction,
     members = {decomposed: Members(family, decomposed=decomposed) for _, decomposed in settings}
     ranking = rank_members(world, next(iter(members.values())))
     evidence = {decomposed: _evidence(world, own) for decomposed, own in members.items()}
-    return [
-        PelKernel(world.arrays, ranking, evidence[split], _log(threshold(members[split].list_sizes, delta)))
-        for delta, split in settings
-    ]
+    kernels: list[Kernel] = []
+    for delta, split in settings:
+        own, factors, parts = evidence[split]
+        limit = threshold(members[split].list_sizes, delta)
+        kernels.append(PelKernel(world.arrays, ranking, own, limit, factors, parts))
+    return kernels
+
+
+def _log_size(number: Fraction) -> int:
+    """More than the two logarithms that `_log` takes, together."""
+    return number.numerator.bit_length() + number.denominator.bit_length()
 
 
 def _log(number: Fraction) -> float:
     return math.log(number.numerator) - math.log(number.denominator) if number else -math.inf
 
 
-def _evidence(world: World, members: Members) -> Evidence:
+def _evidence(
+    world: World, members: Members
+) -> tuple[Evidence, Sequence[Sequence[Sequence[Fraction]]], Integers]:
+    """With a kernel's `factors` and `parts`."""
     kinds: dict[tuple[tuple[Fraction, ...], ...], int] = {}
     kind = [
         kinds.setdefault(tuple(map(tuple, members.likelihoods(state, action)[outcome])), len(kinds))
@@ -136,17 +206,29 @@ def _evidence(world: World, members: Members) -> Evidence:
     ]
     first = np.cumsum([0, *members.list_sizes])
     logs = np.zeros((len(kinds), first[-1]))
-    for row, factors in zip(logs, kinds, strict=True):
+    alike = np.zeros(logs.shape, np.int64)
+    for row, names, factors in zip(logs, alike, kinds, strict=True):
         for component, probabilities in enumerate(factors):
             own = np.array([_log(p) for p in probabilities])
+            numbers: dict[Fraction, int] = {}
+            equal = np.array([numbers.setdefault(p, len(numbers)) for p in probabilities])
             if members.decomposed:
+                names[first[component] : first[component + 1]] = equal
                 row[first[component] : first[component + 1]] = own
             else:
                 row += own[members.component_values[component]]
+                names[:] = names * len(numbers) + equal[members.component_values[component]]
     values = members.component_values if members.decomposed else [np.arange(members.size)]
     slots = np.array(values, np.int64).reshape(-1, members.size).T + first[:-1]
     slots = np.ascontiguousarray(slots)
-    return Evidence(first, slots, slots[members.family.actual].copy(), np.array(kind), logs)
+    size = max(sum(max(map(_log_size, own)) for own in factors) for factors in kinds)
+    rounding = relative_error(len(members.component_values) + 8) * size
+    if members.decomposed:
+        parts = np.array([[(own, k)] for own, count in enumerate(members.list_sizes) for k in range(count)])
+    else:
+        parts = np.array([[*enumerate(own)] for own in np.transpose(members.component_values).tolist()])
+    truth = slots[members.family.actual].copy()
+    return Evidence(first, slots, truth, np.array(kind), logs, alike, rounding), tuple(kinds), parts
 
 
 @compiled
@@ -155,6 +237,7 @@ def _loop(
     ranking: Ranking,
     evidence: Evidence,
     limit: float,
+    rounding: float,
     lists: _Lists,
     random: Stream,
     checkpoints: Integers,
@@ -162,14 +245,19 @@ def _loop(
     amc: Integers,
     reward: Floats,
     log: Integers,
-) -> int:
-    """Fills `amc`, `reward` and as many steps as `log` has rows for. Returns the steps made."""
+) -> bool:
+    """Go on for a slice of work. Returns whether it stopped because an elimination is in doubt.
+
+    It fills `amc`, `reward` and as many steps as `log` has rows for.
+    """
     # Each row's place in the ranking only ever moves down. It is checked again after each elimination.
     place, checked = np.zeros(len(ranking.actions), np.int64), np.zeros(len(ranking.actions), np.int64)
-    step, mistakes, earned, row, eliminations = 0, 0, 0.0, -1, 0
-    stopped = stop_early and _is_over(evidence, lists)
-    for checkpoint in range(len(checkpoints)):
-        while step < checkpoints[checkpoint] and not stopped:
+    saved, eliminations, in_doubt = lists.place, 1, False
+    step, row, mistakes, earned = saved[_STEP], saved[_ROW], saved[_MISTAKES], lists.earned[0]
+    stopped, last_step = stop_early and _is_over(evidence, lists), step + 4 * WORK_IN_A_SLICE
+    while saved[_MARK] < len(checkpoints) and step < last_step:
+        pause = checkpoints[saved[_MARK]]
+        while step < pause and step < last_step and not stopped:
             if row < 0:
                 row = world.start_rows[draw(random, world.start_cumulative, 0, len(world.start_rows))]
             if checked[row] != eliminations:
@@ -184,11 +272,17 @@ def _loop(
             mistakes += world.is_mistake[pair]
             earned += world.reward[entry]
             row, kind = world.successor[entry], evidence.kind[entry]
-            if not lists.is_idle[kind] and _observe(evidence, lists, kind, limit, step):
-                eliminations += 1
-                stopped = stop_early and _is_over(evidence, lists)
-        amc[checkpoint], reward[checkpoint] = mistakes, earned
-    return step
+            if not lists.is_idle[kind]:
+                eliminated, in_doubt, work = _observe(evidence, lists, kind, limit, rounding, step)
+                last_step = step if in_doubt else last_step - work
+                if eliminated:
+                    eliminations += 1
+                    stopped = stop_early and not in_doubt and _is_over(evidence, lists)
+        if step == pause or stopped:
+            amc[saved[_MARK]], reward[saved[_MARK]] = mistakes, earned
+            saved[_MARK] += 1
+    saved[_STEP], saved[_ROW], saved[_MISTAKES], lists.earned[0] = step, row, mistakes, earned
+    return in_doubt
 
 
 @compiled
@@ -213,19 +307,25 @@ def _is_over(evidence: Evidence, lists: _Lists) -> bool:
 
 
 @inlined
-def _observe(evidence: Evidence, lists: _Lists, kind: int, limit: float, step: int) -> bool:
-    """Steps 4 and 5. Returns whether anything was eliminated."""
+def _observe(
+    evidence: Evidence, lists: _Lists, kind: int, limit: float, rounding: float, step: int
+) -> tuple[bool, bool, int]:
+    """Steps 4 and 5. Returns whether anything was eliminated, whether anything is in doubt, and the work done."""
     logs, alive, total = evidence.logs, lists.alive, lists.total
-    tells_apart, empties, eliminated = False, False, False
+    tells_apart, empties, eliminated, in_doubt, work = False, False, False, False, 0
     for own in range(len(lists.end)):
-        least, most = np.inf, -np.inf
+        name, most = evidence.alike[kind, alive[evidence.first[own]]], -np.inf
         for k in range(evidence.first[own], lists.end[own]):
-            least, most = min(least, logs[kind, alive[k]]), max(most, logs[kind, alive[k]])
-        tells_apart |= least < most
+            most = max(most, logs[kind, alive[k]])
+            tells_apart |= evidence.alike[kind, alive[k]] != name
+        work += lists.end[own] - evidence.first[own]
         empties |= most == -np.inf
     if empties or not tells_apart:
         lists.is_idle[kind] = True
     else:
+        lists.counted[kind] += 1
+        lists.place[_COUNTED] += 1
+        error = rounding * (lists.place[_COUNTED] + 1)
         for own in range(len(lists.end)):
             first, end, best = evidence.first[own], lists.end[own], -np.inf
             for k in range(first, end):
@@ -236,10 +336,11 @@ def _observe(evidence: Evidence, lists: _Lists, kind: int, limit: float, step: i
                 slot = alive[k]
                 # Measuring from the likeliest keeps the sums small, and so their rounding errors.
                 total[slot] -= best
-                if -total[slot] > limit:
+                if -total[slot] > limit + error:
                     lists.ended[slot], eliminated = step, True
                 else:
+                    in_doubt |= -total[slot] >= limit - error
                     alive[kept] = slot
                     kept += 1
             lists.end[own] = kept
-    return eliminated
+    return eliminated, in_doubt, work

@@ -10,10 +10,14 @@ Stream = NDArray[np.uint64]
 _SHORT_LAW = 8
 
 
+def generator(seed: int, repetition: int) -> np.random.Generator:
+    """An SFC64 generator. It depends on nothing else, so neither do the results."""
+    return np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=(repetition,))))
+
+
 def stream(seed: int, repetition: int) -> Stream:
-    """The state of an SFC64 generator. It depends on nothing else, so neither do the results."""
-    generator = np.random.SFC64(np.random.SeedSequence(seed, spawn_key=(repetition,)))
-    return np.array(generator.state["state"]["state"], np.uint64)
+    """The state of that generator, for a kernel."""
+    return np.array(generator(seed, repetition).bit_generator.state["state"]["state"], np.uint64)
 
 
 @inlined

@@ -1,107 +1,234 @@
-"""RTDP-IE, compiled: the rule of `reference.agents.rtdp_ie` in floats, with ties to the lowest action."""
+"""RTDP-IE, compiled: the rule of `reference.agents.rtdp_ie` in floats, with ties to the lowest action.
+
+Each Q has a 64-bit tag, a hash of the exact numbers that it was made from, so equal tags mark an exact tie.
+Where two values with other tags are within rounding of each other, the reference agent chooses.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pacmdp.experiments.kernels.base import Kernel, Recording, Repetition
-from pacmdp.experiments.kernels.compiling import compiled
-from pacmdp.experiments.kernels.randomness import Stream, draw, stream
+from pacmdp.experiments.kernels.base import WORK_IN_A_SLICE, Kernel, Recording, Repetition
+from pacmdp.experiments.kernels.compiling import compiled, inlined
+from pacmdp.experiments.kernels.randomness import Stream, draw, generator, stream
+from pacmdp.experiments.rounding import check_size, relative_error
+from pacmdp.experiments.threads import stop_if_asked
 from pacmdp.experiments.world import Arrays, Floats, Integers, World
+from pacmdp.reference.agents.rtdp_ie import GRID, RtdpIe
+from pacmdp.reference.models.table import TableModel
 from pacmdp.reference.rewards import RewardScale
+from pacmdp.reference.step import Step
+
+Tags = NDArray[np.uint64]
+
+_IN_DOUBT = -1
+_SHORTEST_SCRIPT = 16
+# The places in `_Run.place` and `_Run.totals`.
+_STEP, _ROW, _MISTAKES, _MARK = range(4)
+_EARNED, _LARGEST = range(2)
+
+
+class _Rule(NamedTuple):
+    """Two values may be out of order within `relative_doubt` times the largest V so far, plus `fixed_doubt`."""
+
+    gamma: float
+    beta: float
+    relative_doubt: float
+    fixed_doubt: float
+    reward_tag: Tags
+
+
+class _Run(NamedTuple):
+    """q, tag, visits: by pair. seen: by entry. value, value_tag, greedy: by row, and last for an ended episode."""
+
+    q: Floats
+    tag: Tags
+    visits: Integers
+    seen: Integers
+    value: Floats
+    value_tag: Tags
+    greedy: Integers
+    place: Integers
+    totals: Floats
 
 
 @dataclass(frozen=True)
 class RtdpKernel(Kernel):
-    """Its learning never ends, so no run is settled and none stops early."""
+    """Its learning never ends, so no run is settled and none stops early. The rewards are the `World`'s."""
 
     arrays: Arrays
-    gamma: float
-    initial_q: float
-    beta: float
+    gamma: Fraction
+    scale: RewardScale
+    beta: Fraction
+    rewards: tuple[Fraction, ...]
+    entry_kind: Integers
+    rule: _Rule
 
     def run(
         self, seed: int, repetition: int, checkpoints: Sequence[int], *, stop_early: bool = False
     ) -> Repetition:
-        return self._play(stream(seed, repetition), checkpoints, 0)[0]
+        return self._play(seed, repetition, checkpoints, 0)[0]
 
     def record(self, seed: int, repetition: int, steps: int) -> Recording:
-        _, log, q = self._play(stream(seed, repetition), [steps], steps)
+        _, log, q = self._play(seed, repetition, [steps], steps)
         states, actions, entries = log.T.tolist()
         return Recording(states, actions, entries, q=q.tolist())
 
     def _play(
-        self, random: Stream, checkpoints: Sequence[int], recorded: int
+        self, seed: int, repetition: int, checkpoints: Sequence[int], recorded: int
     ) -> tuple[Repetition, Integers, Floats]:
         amc, reward = np.zeros(len(checkpoints), np.int64), np.zeros(len(checkpoints))
         log, q_log = np.empty((recorded, 3), np.int64), np.empty((recorded, self.arrays.actions))
-        q = np.full(len(self.arrays.is_mistake), self.initial_q)
-        ends = np.array(checkpoints, np.int64)
-        tried = _loop(self.arrays, self.gamma, self.beta, q, random, ends, amc, reward, log, q_log)
+        run, random, ends = self._start(), stream(seed, repetition), np.array(checkpoints, np.int64)
+        exact, exact_steps = self._exact_actions(seed, repetition), 0
+        script = np.zeros(0, np.int64)
+        while run.place[_MARK] < len(ends):
+            stop_if_asked()
+            in_doubt = _loop(self.arrays, self.rule, run, script, random, ends, amc, reward, log, q_log)
+            step = int(run.place[_STEP])
+            # Doubts come in bursts, so the reference catches up and then plays a little further.
+            ahead = min(_SHORTEST_SCRIPT + step // 8, WORK_IN_A_SLICE // len(self.entry_kind) + 1) * in_doubt
+            skipped = step - exact_steps
+            script = np.fromiter(islice(exact, skipped, skipped + ahead) if ahead else (), np.int64)
+            exact_steps = step + ahead if ahead else exact_steps
+        tried = int(np.count_nonzero(run.visits))
         result = Repetition(tuple(amc.tolist()), tuple(reward.tolist()), checkpoints[-1], tried, None, False)
         return result, log, q_log
+
+    def _start(self) -> _Run:
+        pairs, first_q = len(self.arrays.is_mistake), float(self.scale.max_value(self.gamma))
+        rows = pairs // self.arrays.actions
+        return _Run(
+            q=np.full(pairs, first_q),
+            tag=np.ones(pairs, np.uint64),
+            visits=np.zeros(pairs, np.int64),
+            seen=np.zeros(len(self.entry_kind), np.int64),
+            value=np.append(np.full(rows, first_q), 0.0),
+            value_tag=(np.arange(rows + 1) < rows).astype(np.uint64),
+            greedy=np.zeros(rows, np.int64),
+            place=np.array([0, -1, 0, 0]),
+            totals=np.array([0.0, abs(first_q)]),
+        )
+
+    def _exact_actions(self, seed: int, repetition: int) -> Iterator[int]:
+        """The reference agent's actions on the same random numbers."""
+        world, random = self.arrays, generator(seed, repetition)
+        # The agent reads only the sizes of its model.
+        blank = TableModel([[[(1, 0, 0)]] * world.actions] * (len(world.is_mistake) // world.actions))
+        agent, row = RtdpIe(blank, self.gamma, self.scale, self.beta), -1
+        while True:
+            stop_if_asked()
+            if row < 0:
+                row = int(world.start_rows[world.start_cumulative.searchsorted(random.random(), "right")])
+            action = agent.act(row)
+            yield action
+            first, end = world.first[row * world.actions + action :][:2]
+            entry = first + world.cumulative[first:end].searchsorted(random.random(), "right")
+            after, reward = int(world.successor[entry]), self.rewards[self.entry_kind[entry]]
+            agent.observe(Step(row, action, reward, max(after, 0), terminated=after < 0))
+            row = after
 
 
 def rtdp_kernel(world: World, scale: RewardScale, beta: Fraction) -> Kernel:
     """`scale` is the range of the rewards, and `beta` the size of the bonus."""
     if world.model.can_terminate:
         scale = scale.including(Fraction(0))
-    return RtdpKernel(world.arrays, float(world.gamma), float(scale.max_value(world.gamma)), float(beta))
+    horizon = 1 / (1 - world.gamma)
+    check_size(horizon, "horizons such as 1 / (1 - gamma)")
+    check_size((max(map(abs, (scale.high, *world.rewards))) + beta) * horizon, "values")
+    # A Q that is nearly best has terms of at most three times the largest V, and twice the gains that cancel.
+    error = relative_error(int(np.diff(world.arrays.first).max()) + 8) * float(horizon)
+    gains = float(max(0, *world.rewards) + beta)
+    tags = np.random.SFC64(0).random_raw(len(world.rewards))[world.entry_kind]
+    fixed = 2 * error * gains + float(8 * horizon / GRID)
+    rule = _Rule(float(world.gamma), float(beta), 3 * error, fixed, tags)
+    return RtdpKernel(world.arrays, world.gamma, scale, beta, world.rewards, world.entry_kind, rule)
+
+
+@inlined
+def _scramble(number: np.uint64) -> np.uint64:
+    """The last stage of SplitMix64."""
+    number = (number ^ (number >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    number = (number ^ (number >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return number ^ (number >> np.uint64(31))
 
 
 @compiled
-def _loop(
+def _loop(  # noqa: C901 (a call inside the step loop would cost more than the step)
     world: Arrays,
-    gamma: float,
-    beta: float,
-    q: Floats,
+    rule: _Rule,
+    run: _Run,
+    script: Integers,
     random: Stream,
     checkpoints: Integers,
     amc: Integers,
     reward: Floats,
     log: Integers,
     q_log: Floats,
-) -> int:
-    """Fills `amc`, `reward` and as many steps as the logs have rows for. Returns the number of pairs tried."""
-    actions, rows = world.actions, len(q) // world.actions
-    visits, total_reward, seen = np.zeros(len(q)), np.zeros(len(q)), np.zeros(len(world.successor))
-    # The extra value is that of a terminated episode, whose row is -1.
-    greedy, value = np.zeros(rows, np.int64), np.zeros(rows + 1)
-    for row in range(rows):
-        value[row] = q[0]
-    step, mistakes, earned, row, tried = 0, 0, 0.0, -1, 0
-    for checkpoint in range(len(checkpoints)):
-        while step < checkpoints[checkpoint]:
+) -> bool:
+    """Go on for a slice of work, with `script` for the first actions. Returns whether a doubt stopped it.
+
+    It fills `amc`, `reward` and as many steps as the logs have rows for.
+    """
+    q, tag, visits, seen, value, value_tag, greedy, place, totals = run
+    gamma, beta, relative_doubt, fixed_doubt, reward_tag = rule
+    actions, start, row, mistakes = world.actions, place[_STEP], place[_ROW], place[_MISTAKES]
+    step, earned, largest, work, action = start, totals[_EARNED], totals[_LARGEST], 0, 0
+    while place[_MARK] < len(checkpoints) and work < 8 * WORK_IN_A_SLICE and action != _IN_DOUBT:
+        pause = checkpoints[place[_MARK]]
+        while step < pause and work < 8 * WORK_IN_A_SLICE:
             if row < 0:
                 row = world.start_rows[draw(random, world.start_cumulative, 0, len(world.start_rows))]
-            base = row * actions
-            pair = base + greedy[row]
-            first, end = world.first[pair], world.first[pair + 1]
-            entry = draw(random, world.cumulative, first, end)
+            action = script[step - start] if step - start < len(script) else greedy[row]
+            if action == _IN_DOUBT:
+                break
+            base = np.uint64(row * actions)
+            pair = base + np.uint64(action)
+            first, end = world.first[pair], world.first[pair + np.uint64(1)]
+            entry = np.uint64(draw(random, world.cumulative, first, end))
             if step < len(log):
-                log[step, 0], log[step, 1], log[step, 2] = row, greedy[row], entry
-                for action in range(actions):
-                    q_log[step, action] = q[base + action]
-            step += 1
+                log[step, 0], log[step, 1], log[step, 2] = row, action, entry
+                for each in range(actions):
+                    q_log[step, each] = q[row * actions + each]
+            step, work = step + 1, work + end - first + actions
             mistakes += world.is_mistake[pair]
             earned += world.reward[entry]
 
-            tried += visits[pair] == 0
             visits[pair] += 1
-            total_reward[pair] += world.reward[entry]
             seen[entry] += 1
-            ahead = 0.0
-            for other in range(first, end):
-                ahead += seen[other] * value[world.successor[other]]
-            q[pair] = (total_reward[pair] + gamma * ahead) / visits[pair] + beta / math.sqrt(visits[pair])
-            best = 0
-            for action in range(1, actions):
-                if q[base + action] > q[base + best]:
-                    best = action
-            greedy[row], value[row] = best, q[base + best]
+            # Rewards are summed afresh, as the error of a running total would grow with the visits.
+            total, inputs = 0.0, np.uint64(0)
+            for other in range(np.uint64(first), np.uint64(end)):
+                after = world.successor[other]
+                total += seen[other] * (world.reward[other] + gamma * value[after])
+                inputs += np.uint64(seen[other]) * (reward_tag[other] + value_tag[after])
+            q[pair] = total / visits[pair] + beta / math.sqrt(visits[pair])
+            tag[pair] = _scramble(inputs)
+            best, top, second = base, q[base], -math.inf
+            for rival in range(base + np.uint64(1), base + np.uint64(actions)):
+                second = max(second, min(top, q[rival]))
+                if q[rival] > top:
+                    best, top = rival, q[rival]
+            largest = max(largest, abs(top))
+            greedy[row], value[row], value_tag[row] = best - base, top, tag[best]
+            near = top - relative_doubt * largest - fixed_doubt
+            if second >= near:
+                for each in range(actions - 1, -1, -1):
+                    if q[row * actions + each] >= near:
+                        greedy[row] = each
+                        if tag[row * actions + each] != tag[best]:
+                            greedy[row], value_tag[row] = _IN_DOUBT, _scramble(np.uint64(step))
+                            break
             row = world.successor[entry]
-        amc[checkpoint], reward[checkpoint] = mistakes, earned
-    return tried
+        if step == pause:
+            amc[place[_MARK]], reward[place[_MARK]] = mistakes, earned
+            place[_MARK] += 1
+    place[_STEP], place[_ROW], place[_MISTAKES] = step, row, mistakes
+    totals[_EARNED], totals[_LARGEST] = earned, largest
+    return action == _IN_DOUBT

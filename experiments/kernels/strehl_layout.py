@@ -25,6 +25,7 @@ class Layout(NamedTuple):
     first_cell, first_node: by component, where its cells and its nodes start.
     first_child: by cell, where `children` lists its child under each node of its component.
     root: by pair, the node that is T^ V.
+    first_move, move_shown, move_successor: each pair's entries, less those that differ only in what T^ ignores.
     """
 
     components: Indices
@@ -36,6 +37,9 @@ class Layout(NamedTuple):
     first_child: Indices
     children: Indices
     root: Indices
+    first_move: Integers
+    move_shown: Integers
+    move_successor: Integers
 
 
 def flat_layout(world: World) -> Layout:
@@ -47,7 +51,16 @@ def flat_layout(world: World) -> Layout:
     nodes = np.arange(end + 1, end + len(pairs) + 2, dtype=np.uint32)
     first_child, children = np.arange(len(cell_value), dtype=np.uint32), cell_value.astype(np.uint32)
     return Layout(
-        components, shown, samples, first_cell, cell_value, nodes, first_child, children, nodes[:-1]
+        components,
+        shown,
+        samples,
+        first_cell,
+        cell_value,
+        nodes,
+        first_child,
+        children,
+        nodes[:-1],
+        *_moves(world, shown),
     )
 
 
@@ -66,7 +79,20 @@ def factored_layout(world: World) -> Layout:
     first_cell, cell_value = _cells(world, components, shown, samples)
     sums = _Sums(world, [each.tolist() for each in np.split(cell_value, first_cell[1:-1])])
     roots = [sums.root(*pair, tuple(own)) for pair, own in zip(pairs, components.tolist(), strict=True)]
-    return Layout(components, shown, samples, first_cell, cell_value, *sums.arrays(roots))
+    return Layout(
+        components, shown, samples, first_cell, cell_value, *sums.arrays(roots), *_moves(world, shown)
+    )
+
+
+def _moves(world: World, shown: Integers) -> tuple[Integers, Integers, Integers]:
+    first, size = world.arrays.first, int(shown.max()) + 1
+    pairs = np.repeat(np.arange(len(first) - 1), np.diff(first))
+    keys, entries = np.unique(pairs * size + shown, return_index=True)
+    return (
+        np.searchsorted(keys // size, np.arange(len(first))),
+        shown[entries],
+        world.arrays.successor[entries],
+    )
 
 
 def _next_states(world: World) -> tuple[Integers, list[int]]:
@@ -139,7 +165,7 @@ class _Sums:
         return self._rows[next_state]
 
     def arrays(self, roots: Sequence[int]) -> tuple[Indices, Indices, Indices, Indices]:
-        """The last four fields of a `Layout`, with the nodes renumbered component by component."""
+        """A `Layout` from `first_node` to `root`, with the nodes renumbered component by component."""
         order = [*range(self._end + 1), *(node for nodes in self._nodes for node in nodes.values())]
         renumbered, counts = np.argsort(order).astype(np.uint32), list(map(len, self._nodes))
         children = [child for nodes in self._nodes for cell in zip(*nodes, strict=True) for child in cell]

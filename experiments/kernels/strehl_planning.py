@@ -1,7 +1,8 @@
 """Warm-started value iteration for compiled f-Rmax and f-IE, carried only as far as the next action needs.
 
 Values are stored less Vmax, so that an unknown pair and a clipped one are both exactly 0. A sweep bounds the
-error of every Q. Sweeping stops once that leaves no doubt of the action, or is within the accuracy.
+error of every Q, rounding included. Sweeping stops once that leaves no doubt of the action. If doubt remains
+that no proof of a tie removes, the caller decides exactly.
 """
 
 import math
@@ -13,25 +14,33 @@ from numpy.typing import NDArray
 from pacmdp.experiments.kernels.compiling import compiled, inlined
 from pacmdp.experiments.kernels.strehl_counts import Counts, Rules, is_known
 from pacmdp.experiments.kernels.strehl_layout import Indices, Layout
+from pacmdp.experiments.kernels.strehl_ties import Groups, are_tied, find_groups, keeps_vmax, same_payment
 from pacmdp.experiments.world import Floats, Integers
 
 # The places in `Plan.sizes` and `Plan.bounds`.
-_STATES, _COMPONENTS, _UNKNOWN = range(3)
-_SHIFT, _ERROR = range(2)
+_STATES, _COMPONENTS, _UNKNOWN, _SWEEPS_SINCE_CHANGE, _GROUPED_AT, SWEEPS = range(6)
+_SHIFT, _ERROR, _ROUNDING = range(3)
+IN_DOUBT = -1
+# Past this many sweeps of one plan, solving exactly is likely to be quicker.
+_MOST_SWEEPS = 20_000
 
 
 class Equations(NamedTuple):
     """The constants of Q = min(ceiling, R - top + bonus + gamma T^ V), where `top` is the greatest reward.
 
-    accuracy: the error at which a Q is final. Values that this cannot tell apart are tied.
+    horizon: gamma / (1 - gamma). accuracy: the error allowed in a recorded Q. It decides no action.
+    relative_error, fixed_error: a backup is off by at most the first times the largest value, plus the second.
     """
 
     actions: int
     gamma: float
-    top: float
+    horizon: float
     ceiling: float
     accuracy: float
+    relative_error: float
+    fixed_error: float
     can_end: bool
+    max_value: float
 
 
 class Plan(NamedTuple):
@@ -52,13 +61,14 @@ class Plan(NamedTuple):
     in_use: NDArray[np.bool_]
     sizes: Integers
     bounds: Floats
+    groups: Groups
 
 
-def first_plan(layout: Layout, equations: Equations, max_value: float) -> Plan:
+def first_plan(layout: Layout, equations: Equations) -> Plan:
     """Every state is worth Vmax, and the end of an episode 0."""
     pairs, components = len(layout.root), len(layout.first_cell) - 1
     states, value = pairs // equations.actions, np.zeros(layout.first_node[-1])
-    value[states] = -max_value
+    value[states] = -equations.max_value
     return Plan(
         value=value,
         base=np.zeros(pairs),
@@ -67,8 +77,9 @@ def first_plan(layout: Layout, equations: Equations, max_value: float) -> Plan:
         states=np.zeros(states, np.uint32),
         components=np.zeros(components, np.uint32),
         in_use=np.zeros(components, np.bool_),
-        sizes=np.zeros(3, np.int64),
-        bounds=np.zeros(2),
+        sizes=np.zeros(6, np.int64),
+        bounds=np.zeros(3),
+        groups=Groups(np.full(states + 2, -1), np.zeros(states + 2, np.int64)),
     )
 
 
@@ -94,7 +105,7 @@ def _prepare(
                 bonus = max(bonus, counts.bonus[components[pair, factor]])
             if rules.bonus_ends and is_known(components, counts.samples, rules.m, pair):
                 bonus = 0.0
-            plan.base[pair] = counts.reward[pair] - equations.top + bonus
+            plan.base[pair] = counts.reward[pair] + bonus
             if plan.base[pair] == math.inf:
                 unknown = 1
                 if equations.ceiling == 0 and state != asked:
@@ -115,6 +126,7 @@ def _prepare(
             used += 1
         in_use[component] = False
     plan.sizes[_STATES], plan.sizes[_COMPONENTS], plan.sizes[_UNKNOWN] = states, used, unknown
+    plan.sizes[_SWEEPS_SINCE_CHANGE] = plan.sizes[_GROUPED_AT] = 0
     plan.bounds[_ERROR] = math.inf
 
 
@@ -145,6 +157,7 @@ def _sweep(layout: Layout, counts: Counts, equations: Equations, plan: Plan) -> 
         for pair in range(state * actions, (state + 1) * actions):
             q[pair] = base[pair] + gamma * value[layout.root[pair]] if base[pair] < math.inf else 0.0
     low, high, greatest = math.inf, -math.inf, -math.inf
+    largest = abs(value[len(plan.is_open)]) if equations.can_end else 0.0
     for state in states:
         best = -math.inf
         for pair in range(state * actions, (state + 1) * actions):
@@ -155,22 +168,29 @@ def _sweep(layout: Layout, counts: Counts, equations: Equations, plan: Plan) -> 
             max(high, best - value[state]),
             max(greatest, best),
         )
+        largest = max(largest, abs(best), abs(value[state]))
         value[state] = best
-    horizon, shift, error = gamma / (1 - gamma), 0.0, max(high, -low)
+    horizon, shift, error = equations.horizon, 0.0, max(high, -low)
+    # Only the values count here. A large penalty is rounded coarsely, but matters only where it is nearly best.
+    rounding = (equations.relative_error * largest + equations.fixed_error) * (1 + horizon)
     if (
         not (equations.can_end or plan.sizes[_UNKNOWN])
-        and greatest + horizon * max(high, 0.0) < equations.ceiling
+        and greatest + horizon * max(high, 0.0) + rounding < equations.ceiling
     ):
         # No value is pinned, so MacQueen's bounds hold, and the part of the change that all share is summed at once.
         shift, error = horizon * (low + high) / 2, (high - low) / 2
         for state in states:
             value[state] += shift
-    # The contraction bounds the error too, so sweeping ends even if rounding keeps the values moving.
-    last = plan.bounds[_ERROR]
-    plan.bounds[_SHIFT], plan.bounds[_ERROR] = (
-        shift,
-        min(horizon * error, gamma * last if last < math.inf else last),
-    )
+    plan.bounds[_SHIFT], plan.bounds[_ROUNDING] = shift, rounding
+    plan.bounds[_ERROR] = horizon * error + rounding
+    plan.sizes[_SWEEPS_SINCE_CHANGE] += 1
+    plan.sizes[SWEEPS] += 1
+
+
+@inlined
+def _is_final(bounds: Floats, sizes: Integers) -> bool:
+    """Whether more sweeps are of no use."""
+    return bool(bounds[_ERROR] <= 2 * bounds[_ROUNDING] or sizes[_SWEEPS_SINCE_CHANGE] >= _MOST_SWEEPS)
 
 
 @inlined
@@ -179,41 +199,68 @@ def _q(q: Floats, base: Floats, pair: int, shift: float, ceiling: float) -> floa
 
 
 @compiled
-def _greedy(root: Indices, equations: Equations, plan: Plan, first: int, rank: Integers) -> int:
-    """The best action of least rank, or -1 if the error still leaves it in doubt."""
-    q, base, ceiling, tie = plan.q, plan.base, equations.ceiling, 2 * equations.accuracy
-    shift, error = plan.bounds[_SHIFT], plan.bounds[_ERROR]
-    best, chosen = -math.inf, -1
-    for action in range(equations.actions):
-        best = max(best, _q(q, base, first + action, shift, ceiling))
-    for action in range(equations.actions):
-        if _q(q, base, first + action, shift, ceiling) >= best - tie and (
+def _group(layout: Layout, rules: Rules, counts: Counts, equations: Equations, plan: Plan) -> None:
+    """Find the states of equal value, at most once for each doubling of the sweeps, and once at the end."""
+    sweeps, last = plan.sizes[_SWEEPS_SINCE_CHANGE], plan.sizes[_GROUPED_AT]
+    if sweeps >= 2 * last or (sweeps > last and _is_final(plan.bounds, plan.sizes)):
+        q = np.zeros(len(plan.q))
+        for pair in range(len(q)):
+            if plan.is_open[pair // equations.actions]:
+                q[pair] = _q(plan.q, plan.base, pair, plan.bounds[_SHIFT], math.inf)
+            else:
+                q[pair] = math.inf  # Clipped to Vmax, whatever the error.
+        error, clipped = plan.bounds[_ERROR], equations.ceiling == 0
+        find_groups(layout, rules, counts, plan.base, q, error, clipped, plan.groups)
+        plan.sizes[_GROUPED_AT] = sweeps
+
+
+@inlined
+def _contest(
+    q: Floats, base: Floats, bounds: Floats, ceiling: float, first: int, rank: Integers
+) -> tuple[int, float, bool]:
+    """The first in rank of the actions that may be best, the least that its Q can be, and whether it is best."""
+    low, high = bounds[_SHIFT] - bounds[_ERROR], bounds[_SHIFT] + bounds[_ERROR]
+    assured, chosen = -math.inf, -1
+    for action in range(len(rank)):
+        assured = max(assured, _q(q, base, first + action, low, ceiling))
+    for action in range(len(rank)):
+        if _q(q, base, first + action, high, ceiling) >= assured and (
             chosen < 0 or rank[action] < rank[chosen]
         ):
             chosen = action
-    if error <= equations.accuracy:
-        return chosen
-    least, most = (
-        _q(q, base, first + chosen, shift - error, ceiling),
-        _q(q, base, first + chosen, shift + error, ceiling),
-    )
-    for action in range(equations.actions):
-        pair = first + action
-        rival = _q(q, base, pair, shift + error, ceiling)
-        lead = least - rival
-        if root[pair] == root[first + chosen]:  # The same sum has the same error.
-            lead = min(most - rival, least - _q(q, base, pair, shift - error, ceiling))
-        comes_first = rank[action] < rank[chosen] or (rank[action] == rank[chosen] and action < chosen)
-        if lead <= (tie if comes_first else -tie):
-            return -1
-    return chosen
+    least, wins = _q(q, base, first + chosen, low, ceiling), True
+    for action in range(len(rank)):
+        wins &= action == chosen or _q(q, base, first + action, high, ceiling) <= least
+    return chosen, least, wins
+
+
+@compiled
+def _ties_with_rivals(
+    layout: Layout, rules: Rules, counts: Counts, equations: Equations, plan: Plan, own: int, least: float
+) -> bool:
+    """True only if no other action of the state beats the pair `own`, whose Q is at least `least`."""
+    base, error, first = plan.base, plan.bounds[_ERROR], own - own % equations.actions
+    for pair in range(first, first + equations.actions):
+        if pair == own or _q(plan.q, base, pair, plan.bounds[_SHIFT] + error, equations.ceiling) <= least:
+            continue
+        same_sum = layout.root[pair] == layout.root[own] and max(base[pair], base[own]) < math.inf
+        if same_sum and same_payment(layout, rules, counts, own, pair):
+            continue
+        if error > equations.accuracy and not _is_final(plan.bounds, plan.sizes):
+            return False
+        _group(layout, rules, counts, equations, plan)
+        if equations.ceiling == 0 and keeps_vmax(layout, counts, plan.groups, own):
+            return True
+        if not are_tied(layout, rules, counts, base, plan.groups, own, pair):
+            return False
+    return True
 
 
 @compiled
 def choose(
     layout: Layout, rules: Rules, counts: Counts, equations: Equations, plan: Plan, state: int, rank: Integers
 ) -> int:
-    """The agent's action. `rank` is scratch space, with a place for each action."""
+    """The agent's action, or `IN_DOUBT`. `rank` is filled with each action's rank in a tie."""
     first, favourite, unknown = state * equations.actions, 0, False
     for action in range(equations.actions):
         fewest, bonus = counts.samples[layout.components[first + action, 0]], counts.reward[first + action]
@@ -228,21 +275,34 @@ def choose(
     if not plan.is_open[state]:
         _prepare(layout, rules, counts, equations, plan, state)
     while True:
-        chosen = _greedy(layout.root, equations, plan, first, rank) if plan.bounds[_ERROR] < math.inf else -1
-        if chosen >= 0:
-            return chosen
+        error = plan.bounds[_ERROR]
+        if error < math.inf:
+            chosen, least, wins = _contest(plan.q, plan.base, plan.bounds, equations.ceiling, first, rank)
+            if wins:
+                return chosen
+            is_final = _is_final(plan.bounds, plan.sizes)
+            # A proof is dear, so it is tried only now and then.
+            if (is_final or plan.sizes[_SWEEPS_SINCE_CHANGE] % 8 == 1) and _ties_with_rivals(
+                layout, rules, counts, equations, plan, first + chosen, least
+            ):
+                return chosen
+            if is_final:
+                return IN_DOUBT
         _sweep(layout, counts, equations, plan)
 
 
 @compiled
 def write_q(
     layout: Layout, rules: Rules, counts: Counts, equations: Equations, plan: Plan, state: int, out: Floats
-) -> None:
-    """Q(state, .) less Vmax, to the full accuracy."""
+) -> bool:
+    """Q(state, .) less Vmax. Returns whether floats reached the accuracy."""
     if not plan.is_open[state]:
         _prepare(layout, rules, counts, equations, plan, state)
     while plan.bounds[_ERROR] > equations.accuracy:
+        if _is_final(plan.bounds, plan.sizes):
+            return False
         _sweep(layout, counts, equations, plan)
     for action in range(equations.actions):
         pair = state * equations.actions + action
         out[action] = _q(plan.q, plan.base, pair, plan.bounds[_SHIFT], equations.ceiling)
+    return True

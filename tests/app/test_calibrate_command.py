@@ -59,7 +59,7 @@ def test_dependent_factors_need_flat():
         ("riverswim --epsilon 1 --delta 1e-9", "at least 2,995,73"),
         ("riverswim --epsilon 1 --delta 1e-400", "e+400 draws"),
         ("riverswim --epsilon 1 --delta 0.1 --draws 28", "at least 29 draws"),
-        ("riverswim --epsilon 1e-30 --delta 0.1", "too small for floats"),
+        ("sysadmin:7 --epsilon 1e-30 --delta 0.1", "too small for floats"),
         ("riverswim --epsilon 0 --delta 0.1", "not positive"),
         (f"riverswim {ASK} --confidence 95", "confidence"),
         (f"riverswim {ASK} --max-m 1e13", "max-m"),

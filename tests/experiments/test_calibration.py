@@ -127,13 +127,13 @@ def worst_loss(table, gamma, choices):
 
 
 @given(models, st.data())
-def test_the_judge_finds_the_exact_worst_loss_and_fails_a_loss_of_epsilon(model, data):
+def test_the_judge_finds_the_exact_worst_loss_and_passes_a_loss_of_epsilon(model, data):
     table, gamma, actions = tabulate(model, model.start), F(9, 10), model.actions.size
     row = st.lists(st.booleans(), min_size=actions, max_size=actions).filter(any)
     choices = np.array([data.draw(row) for _ in table])
     loss = worst_loss(table, gamma, choices)
-    assert not Judge(table, gamma, loss + F(1, 10**6)).fails(choices)
-    assert not loss or Judge(table, gamma, loss).fails(choices)
+    assert not Judge(table, gamma, loss).fails(choices)
+    assert not loss or Judge(table, gamma, loss - F(1, 10**30)).fails(choices)
 
 
 @given(models, st.booleans())
@@ -174,8 +174,8 @@ def test_a_run_ends_with_the_greedy_actions_of_the_exact_agent(model, flat, m, s
         agent.observe(step)
     table = world.optimal.table
     trial = RunsTrial(Judge(table, gamma, F(1)), Components(model, table, flat=flat), setting, steps)
-    choices, filled = trial.final_choices(m, 5, 7)
-    assert [tuple(np.flatnonzero(row)) for row in choices] == list(map(agent.allowed_actions, table))
+    _, exactly, filled = trial.final_model(m, 5, 7)
+    assert list(map(solve_table(exactly(), gamma).q, table)) == list(map(agent.q_values, table))
     assert filled == all(min(agent.counts(s, a)) == m for s in table for a in range(model.actions.size))
 
 

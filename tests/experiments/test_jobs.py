@@ -51,10 +51,11 @@ def test_an_interrupted_job_resumes_with_nothing_lost(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         simulate(**JOB, journal=tmp_path, progress=interrupt)
     (journal,) = tmp_path.glob("*.jsonl")
-    journal.write_text(journal.read_text()[:-5])
-    seen = []
-    assert simulate(**JOB, journal=tmp_path, progress=seen.append) == simulate(**JOB)
-    assert seen == list(range(10, 25))
+    lines = journal.read_text().split("\n")[1:]
+    journal.write_text("\n".join(lines[:10])[:-5])
+    assert simulate(**JOB, journal=tmp_path) == simulate(**JOB)
+    # Nine were taken up again, and one line is cut short.
+    assert len(journal.read_text().split("\n")) == 24 + 1
     assert simulate(**JOB | {"m": 6}, journal=tmp_path) == simulate(**JOB | {"m": 6})
 
 

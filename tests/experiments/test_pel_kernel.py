@@ -100,7 +100,7 @@ def test_traces_on_the_papers_examples_conform(name, tmp_path):
     assert verdict(family, world, whole, "pel", tmp_path / "a.jsonl") == "conforms"
     assert verdict(family, world, split, "d-pel", tmp_path / "b.jsonl") == "conforms"
     if name == "tandem-queues":
-        hasty = replace(whole, limit=whole.limit - 1)
+        hasty = replace(whole, threshold=whole.threshold / 3)
         assert verdict(family, world, hasty, "pel", tmp_path / "c.jsonl") == "deviates"
 
 
@@ -111,6 +111,16 @@ def test_a_ratio_equal_to_the_threshold_is_not_enough():
     for number in range(50):
         run = kernel.run(0, number, [1000], stop_early=True)
         assert abs(run.steps - 2 * run.reward[0]) == 2
+
+
+@pytest.mark.parametrize("decomposed", [False, True])
+@pytest.mark.parametrize(("change", "lead"), [(F(1, 10**12), 1), (F(1, 10**80), 1), (-F(1, 10**80), 2)])
+def test_a_ratio_next_to_the_threshold_is_judged_exactly(change, lead, decomposed):
+    family, world = bandit([F(1, 7)], [F(6, 7)])
+    kernel = pel_kernel(world, family, HALF + change, decomposed)
+    for number in range(20):
+        run = kernel.run(0, number, [1000], stop_early=True)
+        assert abs(run.steps - 2 * run.reward[0]) == lead
 
 
 def test_a_run_whose_list_would_empty_goes_on_with_its_survivors():

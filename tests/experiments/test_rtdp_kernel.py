@@ -13,16 +13,15 @@ from pacmdp.reference.models.base import acting_model
 
 
 def replay(model, gamma, beta, seed, count):
-    """Hold a recording to the exact agent. Returns how often rounding broke a tie in another way."""
+    """Hold a recording to the exact agent."""
     world, scale = build_world(model, gamma, F(0)), model.reward_cover()
     kernel, agent = rtdp_kernel(world, scale, beta), RtdpIe(model, gamma, scale, beta)
     tolerance = 1e-12 * float((1 + beta + max(scale.high, -scale.low)) / (1 - gamma))
-    steps, other_ties = list(world.steps(kernel.record(seed, 0, count))), 0
+    steps = list(world.steps(kernel.record(seed, 0, count)))
     for step in steps:
         exact = [float(q) for q in agent.q_values(step.state)]
         assert step.q == pytest.approx(exact, rel=0, abs=tolerance)
-        assert step.action == step.q.index(max(step.q))
-        other_ties += step.action != agent.act(step.state)
+        assert step.action == agent.act(step.state)
         agent.observe(step)
     run, parts = kernel.run(seed, 0, [7, count], stop_early=True), (steps[:7], steps)
     best = world.optimal
@@ -31,7 +30,6 @@ def replay(model, gamma, beta, seed, count):
     )
     assert run.reward == pytest.approx([float(sum(s.reward for s in part)) for part in parts], abs=1e-9)
     assert run[2:] == (count, agent.learned(), None, False)
-    return other_ties
 
 
 @given(
@@ -46,4 +44,4 @@ def test_the_kernel_follows_the_exact_agent_on_random_models(model, gamma, beta,
 )
 def test_the_kernel_takes_the_exact_agents_actions_on_built_in_models(name, beta):
     problem = load(name)
-    assert replay(acting_model(problem), problem.discount, beta, 1, 3000) == 0
+    replay(acting_model(problem), problem.discount, beta, 1, 3000)

@@ -34,8 +34,7 @@ def follow(model, algorithm, steps, seed=0, **options):
     for step in world.steps(kernel.record(seed, 0, steps)):
         q, wanted = agent.q_values(step.state), agent.act(step.state)
         assert step.q == pytest.approx(list(map(float, q)), abs=slack, rel=0)
-        # Only values that differ, but by less than doubles are asked to resolve, excuse another action.
-        assert step.action == wanted or 0 < q[wanted] - q[step.action] < slack
+        assert step.action == wanted
         optimal = [world.optimal.backup(row) for row in world.optimal.table[step.state]]
         amc, reward = amc + (optimal[step.action] < max(optimal)), reward + step.reward
         agent.observe(step)
@@ -151,7 +150,7 @@ def test_planning_ends_on_a_cycle_with_gamma_near_one():
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [({"gamma": 1 - F(1, 10**20), "beta": 1}, "too near 1"), ({"beta": 10**15, "clip": False}, "doubles")],
+    [({"gamma": 1 - F(1, 10**200), "beta": 1}, "too large"), ({"beta": 10**150, "clip": False}, "doubles")],
 )
 def test_what_doubles_cannot_plan_is_refused(options, cause):
     with pytest.raises(LimitError, match=cause):
