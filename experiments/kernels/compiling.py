@@ -49,7 +49,16 @@ class _Cache:
 
 def compiled(function: Function) -> Function:
     """Compiled on first use, and cached on disk. It releases the GIL, so a Dask worker can still answer."""
-    dispatcher: Any = numba.njit(nogil=True)(function)
+    return _compile(function, allocates=True)
+
+
+def lean(function: Function) -> Function:
+    """As `compiled`, for one that makes no array. Counting references to its many arguments would slow it."""
+    return _compile(function, allocates=False)
+
+
+def _compile(function: Function, *, allocates: bool) -> Function:
+    dispatcher: Any = cast(Any, numba.njit)(nogil=True, _nrt=allocates)(function)
     dispatcher._cache = _Cache(function)
     return cast(Function, dispatcher)
 

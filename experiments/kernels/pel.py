@@ -146,7 +146,7 @@ class PelKernel(Kernel):
 
     def _is_rejected(self, slot: int, rival: int, counted: Integers) -> bool:
         powers: Counter[Fraction] = Counter({self.threshold: -1})
-        for kind in np.flatnonzero(counted):
+        for kind in np.flatnonzero(counted).tolist():
             for each, sign in ((rival, 1), (slot, -1)):
                 for component, value in self.parts[each]:
                     powers[self.factors[kind][component][value]] += sign * int(counted[kind])
@@ -206,8 +206,9 @@ def _evidence(
     ]
     first = np.cumsum([0, *members.list_sizes])
     logs = np.zeros((len(kinds), first[-1]))
-    alike = np.zeros(logs.shape, np.int64)
-    for row, names, factors in zip(logs, alike, kinds, strict=True):
+    alike: Integers = np.zeros(logs.shape, np.int64)
+    for factors, number in kinds.items():
+        row, names = logs[number, :], alike[number, :]
         for component, probabilities in enumerate(factors):
             own = np.array([_log(p) for p in probabilities])
             numbers: dict[Fraction, int] = {}

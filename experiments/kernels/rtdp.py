@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pacmdp.experiments.kernels.base import WORK_IN_A_SLICE, Kernel, Recording, Repetition
-from pacmdp.experiments.kernels.compiling import compiled, inlined
+from pacmdp.experiments.kernels.compiling import inlined, lean
 from pacmdp.experiments.kernels.randomness import Stream, draw, generator, stream
 from pacmdp.experiments.rounding import check_size, relative_error
 from pacmdp.experiments.threads import stop_if_asked
@@ -42,6 +42,7 @@ class _Rule(NamedTuple):
     relative_doubt: float
     fixed_doubt: float
     reward_tag: Tags
+    steps_in_a_slice: int
 
 
 class _Run(NamedTuple):
@@ -93,7 +94,7 @@ class RtdpKernel(Kernel):
             in_doubt = _loop(self.arrays, self.rule, run, script, random, ends, amc, reward, log, q_log)
             step = int(run.place[_STEP])
             # Doubts come in bursts, so the reference catches up and then plays a little further.
-            ahead = min(_SHORTEST_SCRIPT + step // 8, WORK_IN_A_SLICE // len(self.entry_kind) + 1) * in_doubt
+            ahead = min(_SHORTEST_SCRIPT + step // 8, self.rule.steps_in_a_slice // 16 + 1) * in_doubt
             skipped = step - exact_steps
             script = np.fromiter(islice(exact, skipped, skipped + ahead) if ahead else (), np.int64)
             exact_steps = step + ahead if ahead else exact_steps
@@ -143,11 +144,13 @@ def rtdp_kernel(world: World, scale: RewardScale, beta: Fraction) -> Kernel:
     check_size(horizon, "horizons such as 1 / (1 - gamma)")
     check_size((max(map(abs, (scale.high, *world.rewards))) + beta) * horizon, "values")
     # A Q that is nearly best has terms of at most three times the largest V, and twice the gains that cancel.
-    error = relative_error(int(np.diff(world.arrays.first).max()) + 8) * float(horizon)
-    gains = float(max(0, *world.rewards) + beta)
+    entries = int(np.diff(world.arrays.first).max())
+    error = relative_error(entries + 8) * float(horizon)
+    gains = float(max(Fraction(0), *world.rewards) + beta)
     tags = np.random.SFC64(0).random_raw(len(world.rewards))[world.entry_kind]
     fixed = 2 * error * gains + float(8 * horizon / GRID)
-    rule = _Rule(float(world.gamma), float(beta), 3 * error, fixed, tags)
+    steps = 1 + 8 * WORK_IN_A_SLICE // (entries + world.arrays.actions)
+    rule = _Rule(float(world.gamma), float(beta), 3 * error, fixed, tags, steps)
     return RtdpKernel(world.arrays, world.gamma, scale, beta, world.rewards, world.entry_kind, rule)
 
 
@@ -159,7 +162,7 @@ def _scramble(number: np.uint64) -> np.uint64:
     return number ^ (number >> np.uint64(31))
 
 
-@compiled
+@lean
 def _loop(  # noqa: C901 (a call inside the step loop would cost more than the step)
     world: Arrays,
     rule: _Rule,
@@ -177,12 +180,13 @@ def _loop(  # noqa: C901 (a call inside the step loop would cost more than the s
     It fills `amc`, `reward` and as many steps as the logs have rows for.
     """
     q, tag, visits, seen, value, value_tag, greedy, place, totals = run
-    gamma, beta, relative_doubt, fixed_doubt, reward_tag = rule
+    gamma, beta, relative_doubt, fixed_doubt, reward_tag, _ = rule
     actions, start, row, mistakes = world.actions, place[_STEP], place[_ROW], place[_MISTAKES]
-    step, earned, largest, work, action = start, totals[_EARNED], totals[_LARGEST], 0, 0
-    while place[_MARK] < len(checkpoints) and work < 8 * WORK_IN_A_SLICE and action != _IN_DOUBT:
+    step, earned, largest, action = start, totals[_EARNED], totals[_LARGEST], 0
+    last_step = start + max(len(script), rule.steps_in_a_slice)
+    while place[_MARK] < len(checkpoints) and step < last_step and action != _IN_DOUBT:
         pause = checkpoints[place[_MARK]]
-        while step < pause and work < 8 * WORK_IN_A_SLICE:
+        for _ in range(min(pause, last_step) - step):
             if row < 0:
                 row = world.start_rows[draw(random, world.start_cumulative, 0, len(world.start_rows))]
             action = script[step - start] if step - start < len(script) else greedy[row]
@@ -196,7 +200,7 @@ def _loop(  # noqa: C901 (a call inside the step loop would cost more than the s
                 log[step, 0], log[step, 1], log[step, 2] = row, action, entry
                 for each in range(actions):
                     q_log[step, each] = q[row * actions + each]
-            step, work = step + 1, work + end - first + actions
+            step += 1
             mistakes += world.is_mistake[pair]
             earned += world.reward[entry]
 
@@ -211,7 +215,8 @@ def _loop(  # noqa: C901 (a call inside the step loop would cost more than the s
             q[pair] = total / visits[pair] + beta / math.sqrt(visits[pair])
             tag[pair] = _scramble(inputs)
             best, top, second = base, q[base], -math.inf
-            for rival in range(base + np.uint64(1), base + np.uint64(actions)):
+            for later in range(1, actions):
+                rival = base + np.uint64(later)
                 second = max(second, min(top, q[rival]))
                 if q[rival] > top:
                     best, top = rival, q[rival]

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pacmdp.experiments.kernels.base import WORK_IN_A_SLICE, Kernel, Recording, Repetition
-from pacmdp.experiments.kernels.compiling import compiled
+from pacmdp.experiments.kernels.compiling import compiled, lean
 from pacmdp.experiments.kernels.randomness import Stream, draw, stream
 from pacmdp.experiments.kernels.strehl_counts import Counts, Rules, is_known, no_counts, observe
 from pacmdp.experiments.kernels.strehl_exact import ExactPlan, ExactSettings
@@ -193,7 +193,7 @@ def _equations(world: World, layout: Layout, rules: Rules, exact: ExactSettings)
     )
 
 
-@compiled
+@lean
 def _decide(
     layout: Layout,
     rules: Rules,
@@ -254,7 +254,7 @@ def _is_settled(
     return True
 
 
-@compiled
+@lean
 def _record_q(
     layout: Layout,
     rules: Rules,
@@ -275,7 +275,7 @@ def _record_q(
     return True
 
 
-@compiled
+@lean
 def _run(  # noqa: C901 (a call inside the step loop would cost more than the step)
     arrays: Arrays,
     layout: Layout,

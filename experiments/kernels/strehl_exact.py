@@ -69,7 +69,7 @@ class ExactPlan:
     def _reward(self, pair: int) -> Fraction | None:
         rules, counts, rewards = self._rules, self._counts, self._settings.rewards
         if not rules.reward_limit:
-            return rewards[counts.reward_kind[pair]]
+            return rewards[int(counts.reward_kind[pair])]
         entries, kept = range(*rules.first_entry[pair : pair + 2]), int(counts.reward_count[pair])
         total = sum(int(counts.reward_tally[each]) * rewards[rules.entry_kind[each]] for each in entries)
         return Fraction(total, kept) if kept else None

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pacmdp.experiments.kernels.compiling import compiled, inlined
+from pacmdp.experiments.kernels.compiling import compiled, inlined, lean
 from pacmdp.experiments.kernels.strehl_counts import Counts, Rules, is_known
 from pacmdp.experiments.kernels.strehl_layout import Indices, Layout
 from pacmdp.experiments.kernels.strehl_ties import Groups, are_tied, find_groups, keeps_vmax, same_payment
@@ -90,7 +90,7 @@ def forget(is_open: NDArray[np.bool_]) -> None:
         is_open[state] = False
 
 
-@compiled
+@lean
 def _prepare(
     layout: Layout, rules: Rules, counts: Counts, equations: Equations, plan: Plan, asked: int
 ) -> None:
@@ -147,7 +147,7 @@ def _expect(layout: Layout, counts: Counts, plan: Plan) -> None:
                 ]
 
 
-@compiled
+@lean
 def _sweep(layout: Layout, counts: Counts, equations: Equations, plan: Plan) -> None:
     """Back up every open state at once, and bound the error that is left."""
     _expect(layout, counts, plan)
@@ -234,7 +234,7 @@ def _contest(
     return chosen, least, wins
 
 
-@compiled
+@lean
 def _ties_with_rivals(
     layout: Layout, rules: Rules, counts: Counts, equations: Equations, plan: Plan, own: int, least: float
 ) -> bool:
@@ -256,7 +256,7 @@ def _ties_with_rivals(
     return True
 
 
-@compiled
+@lean
 def choose(
     layout: Layout, rules: Rules, counts: Counts, equations: Equations, plan: Plan, state: int, rank: Integers
 ) -> int:
@@ -291,7 +291,7 @@ def choose(
         _sweep(layout, counts, equations, plan)
 
 
-@compiled
+@lean
 def write_q(
     layout: Layout, rules: Rules, counts: Counts, equations: Equations, plan: Plan, state: int, out: Floats
 ) -> bool:

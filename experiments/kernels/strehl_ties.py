@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pacmdp.experiments.kernels.compiling import compiled
+from pacmdp.experiments.kernels.compiling import compiled, lean
 from pacmdp.experiments.kernels.strehl_counts import TOP_REWARD, Counts, Rules, is_known
 from pacmdp.experiments.kernels.strehl_layout import Layout
 from pacmdp.experiments.world import Floats, Integers
@@ -55,7 +55,7 @@ def same_payment(layout: Layout, rules: Rules, counts: Counts, one: int, other: 
     return True
 
 
-@compiled
+@lean
 def _total(layout: Layout, counts: Counts, pair: int) -> int:
     """The product of the pair's counts, or 0 if that is too large."""
     total = 1.0
@@ -64,7 +64,7 @@ def _total(layout: Layout, counts: Counts, pair: int) -> int:
     return int(total) if total < _LARGEST_TOTAL else 0
 
 
-@compiled
+@lean
 def _add_weights(layout: Layout, counts: Counts, groups: Groups, pair: int, times: int) -> int:
     """Add `times` each successor's weight to its group's balance. Returns the sum of the weights."""
     found = 0
@@ -82,7 +82,7 @@ def _add_weights(layout: Layout, counts: Counts, groups: Groups, pair: int, time
     return found
 
 
-@compiled
+@lean
 def _clear(layout: Layout, groups: Groups, pair: int) -> bool:
     """Whether the groups that the pair can reach were in balance. They are afterwards."""
     level = True
@@ -93,7 +93,7 @@ def _clear(layout: Layout, groups: Groups, pair: int) -> bool:
     return level
 
 
-@compiled
+@lean
 def are_tied(
     layout: Layout, rules: Rules, counts: Counts, base: Floats, groups: Groups, one: int, other: int
 ) -> bool:
@@ -113,7 +113,7 @@ def are_tied(
     return _clear(layout, groups, other) and tied
 
 
-@compiled
+@lean
 def keeps_vmax(layout: Layout, counts: Counts, groups: Groups, pair: int) -> bool:
     """True only if the pair pays the top reward, and leads only to states that are worth Vmax."""
     if counts.reward_kind[pair] != TOP_REWARD:
