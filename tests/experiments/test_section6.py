@@ -9,7 +9,7 @@ from scipy import stats
 
 from pacmdp import reproduce
 from pacmdp.api.reproduce import Reproduction
-from pacmdp.experiments.jobs import Job
+from pacmdp.experiments import jobs
 from pacmdp.experiments.kernels.base import Repetition
 from pacmdp.experiments.section6 import Choice, elimination_point, rtdp_point
 from pacmdp.render.section6 import section6_text
@@ -75,8 +75,10 @@ def test_every_figure_follows_from_the_runs(quick):
 
 
 def test_a_second_call_takes_up_the_journal_and_runs_only_the_rest(quick, monkeypatch):
-    made, reports, run = [], [], Job.run
-    monkeypatch.setattr(Job, "run", lambda job, numbers: made.extend(numbers) or run(job, numbers))
+    made, reports, run = [], [], jobs.on_threads
+    monkeypatch.setattr(
+        jobs, "on_threads", lambda work, left, *rest: made.extend(left) or run(work, left, *rest)
+    )
     result = reproduce(
         quick=True, rtdp_runs=21, journal=quick[0] / "journal", progress=lambda *both: reports.append(both)
     )
