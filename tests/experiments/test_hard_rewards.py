@@ -7,8 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pacmdp
-from pacmdp.api.agent_settings import read_settings
-from pacmdp.api.agents import build_agent
+from pacmdp.api.agents import read_settings
 from pacmdp.api.simulate import _kernel
 from pacmdp.experiments.calibration.components import Components
 from pacmdp.experiments.calibration.planning import Judge
@@ -21,7 +20,6 @@ from pacmdp.reference.planning.rows import Row
 from pacmdp.reference.planning.solver import solve_table
 from pacmdp.reference.planning.tabulate import tabulate
 
-UNSET = dict.fromkeys(["m", "beta", "epsilon", "delta", "gamma", "reward_range"])
 SCALES = [F(1), F(1, 10**8), F(1, 10**40), F(10**30)]
 GAMMAS = [F(0), F(1, 10**9), F(9, 10), F(9999, 10**4), 1 - F(1, 10**12)]
 seeded = st.randoms(use_true_random=True)
@@ -60,9 +58,9 @@ def factored_model(rng, rewards):
 
 def follow(problem, algorithm, steps, seed, **options):
     """The same action at every step, and the mistakes that the exact values give."""
-    chosen = read_settings(problem, algorithm, **UNSET | options)
+    chosen = read_settings(problem, algorithm, options)
     world = build_world(acting_model(problem), chosen.gamma, chosen.epsilon)
-    kernel, agent, mistakes = _kernel(problem, world, chosen), build_agent(problem, chosen), 0
+    kernel, agent, mistakes = _kernel(problem, world, chosen), chosen.agent(problem), 0
     for step in world.steps(kernel.record(seed, 0, steps)):
         assert step.action == agent.act(step.state)
         assert step.plausible is None or step.plausible == agent.plausible()
