@@ -9,7 +9,12 @@ from pacmdp.reference.algorithms import algorithm_named
 from pacmdp.reference.errors import InputError, NoGuaranteeError, quoted, suggest
 
 _ROUTES: dict[str, dict[str, Callable[[], Route]]] = {
-    "f-rmax": {"printed": strehl.rmax_printed, "paper": strehl.rmax_paper, "tight": strehl.rmax_tight},
+    "f-rmax": {
+        "printed": strehl.rmax_printed,
+        "paper": strehl.rmax_paper,
+        "tight": strehl.rmax_tight,
+        "support": strehl.rmax_support,
+    },
     "f-ie": {"printed": strehl.ie_printed, "paper": strehl.ie_paper, "tight": strehl.ie_tight},
     "f-ie0": {"tight": strehl.ie0_tight},
     **{

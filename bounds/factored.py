@@ -65,6 +65,7 @@ def _inputs(question: Question, unit_epsilon: Fraction) -> Values:
         symbols.n: structure.n,
         symbols.N: structure.N,
         symbols.Psi: structure.Psi,
+        symbols.k: structure.most_draws,
         symbols.C: 1,
     }
 

@@ -19,6 +19,7 @@ from pacmdp.bounds.symbols import (
     delta,
     epsilon,
     gamma,
+    k,
     m_i,
     mistakes,
     n,
@@ -135,7 +136,7 @@ def chernoff(count: Expr, confidence: Expr) -> Expr:
     return count + confidence + sqrt(2 * count * confidence)
 
 
-def _tight(algorithm: str, union: Definition, rest: tuple[Definition, ...]) -> Route:
+def _tight(algorithm: str, union: Definition, rest: tuple[Definition, ...], name: str = "tight") -> Route:
     cases = (
         (0, Eq(d_i, 1, evaluate=False)),
         (_y + log(2), Eq(d_i, 2, evaluate=False)),
@@ -147,7 +148,7 @@ def _tight(algorithm: str, union: Definition, rest: tuple[Definition, ...]) -> R
     count = floor(3 * W**2 * chernoff(_zeta, _L) / epsilon, evaluate=False)
     total = (_ESCAPES, Definition(mistakes, count, "tight/escape-count", _MISTAKES))
     return Route(
-        algorithm, "tight", "our own proof", (VALUE_RANGE, _CONFIDENCE), (union, deviation, *rest), total
+        algorithm, name, "our own proof", (VALUE_RANGE, _CONFIDENCE), (union, deviation, *rest), total
     )
 
 
@@ -163,6 +164,21 @@ def _tight_bonus() -> Definition:
 def rmax_tight() -> Route:
     """KL divergence in place of L1 distance saves a factor n and a factor W."""
     return _tight("f-rmax", _UNION_OVER_COMPONENTS, (_accurate_values(),))
+
+
+def rmax_support() -> Route:
+    """On any tree of draws. A step's own reward is estimated too, which costs the factor gamma of `tight`."""
+    divergence = Symbol("kappa", positive=True)
+    steps = (
+        Definition(
+            divergence,
+            2 * epsilon**2 / (9 * W**3),
+            "support/simulation",
+            "the KL divergence of one step that keeps values within epsilon/3",
+        ),
+        Definition(r_i, k * _x / divergence, "support/kl-step", "the samples that keep k draws within kappa"),
+    )
+    return _tight("f-rmax", _UNION_OVER_COMPONENTS, steps, "support")
 
 
 def ie_tight() -> Route:

@@ -22,6 +22,7 @@ b_max = Symbol("b_max", nonnegative=True)
 C = Symbol("C", positive=True)
 
 # PEL and D-PEL. S is |Theta|, or the sum of the |Theta^i|; k is the number of wrong values among them.
+# On the `support` route of f-Rmax, k is the most uncertain draws in one step.
 S = Symbol("S", positive=True)
 k = Symbol("k", nonnegative=True)
 b_min = Symbol("b_min", positive=True)

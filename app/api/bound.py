@@ -124,7 +124,7 @@ def _algorithm_bound(
     epsilon: Fraction | None,
     m: PerFactor | None,
 ) -> AlgorithmBound:
-    structure, names = question.structure, list(route_names(algorithm.name))
+    structure, names = question.structure, [name for name in route_names(algorithm.name) if name != "support"]
     notes = guarantee.range_notes(algorithm, question.scale, subject.narrowest_scale(algorithm))
     n, N = structure.n, structure.N
     if issubclass(algorithm, EliminationAlgorithm):
@@ -182,7 +182,7 @@ def _unstructured(
         assert pel is not None and pel.mistakes is not None
         return Unstructured("PEL", pel.route, pel.mistakes)
     flat = replace(question, structure=subject.flat())
-    routes = [formula(algorithm.name, name) for name in route_names(algorithm.name)]
+    routes = [formula(algorithm.name, name) for name in route_names(algorithm.name) if name != "support"]
     mistakes, route = min(
         (mistakes_only(each, flat, epsilon), each.name) for each in routes if each.guaranteed
     )
