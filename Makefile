@@ -27,6 +27,7 @@ test-deep: .venv/dev-$(FILES)
 lint: .venv/dev-$(FILES)
 	$(BIN)/ruff check .
 	$(BIN)/mypy -p pacmdp
+	$(BIN)/mypy docs/write_api_page.py
 	$(BIN)/lint-imports
 
 benchmark: .venv/dev-$(FILES)
@@ -48,7 +49,7 @@ long-checks: .venv/dev-$(FILES)
 
 pages: .venv/dev-$(FILES)
 	$(BIN)/python -m pacmdp.render.errata_page docs/errata.md
-	$(BIN)/python -m pacmdp.render.api_page docs/api.md
+	$(BIN)/python docs/write_api_page.py
 
 probes: .venv/dev-$(FILES)
 	for name in f-rmax f-ie f-ie0; do \

@@ -1,12 +1,17 @@
 """Options that several commands share. Numbers stay text, so that they are read exactly."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 from typer import Argument, Option
 
 from pacmdp.cli.paths import Role
 from pacmdp.formats.load import load
+from pacmdp.reference.algorithms import ALGORITHMS
+from pacmdp.reference.algorithms.base import AgentOptions, Ties
 from pacmdp.reference.errors import InputError
 from pacmdp.reference.models.base import Problem
 
@@ -45,9 +50,17 @@ NoClip = Annotated[bool, Option("--no-clip", help="f-IE as printed, whose Q may 
 LearnRewards = Annotated[
     bool, Option("--learn-rewards", help="Learn each pair's reward, in place of knowing it.")
 ]
+KnownRewards = Annotated[
+    bool | None,
+    Option(
+        "--known-rewards/--estimate-rewards",
+        help="Give the agent the true mean rewards, or have it work them out from the outcomes that it sees.",
+        show_default=False,
+    ),
+]
 Flat = Annotated[bool, Option("--flat", help="Ignore the model's factors: R-max or MBIE-EB.")]
 Workers = Annotated[str | None, Option(metavar="K", help="How many cores to use. By default, all.")]
-AgentAlgorithm = Annotated[str, Option(metavar="A", help="f-rmax, f-ie, f-ie0, pel, d-pel or rtdp-ie.")]
+AgentAlgorithm = Annotated[str, Option(metavar="A", help=f"One of {', '.join(ALGORITHMS)}.")]
 TieRule = Annotated[str, Option(metavar="RULE", help="least-tried or lowest-index.")]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw a plot: .png, .svg or .pdf."), Role.PLOT]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
@@ -58,3 +71,52 @@ def optional_model(model: str | None, instance: Path | None, normalise: bool) ->
     if model is None and instance is not None:
         raise InputError("--instance", "there is no domain", "Name the domain's .rddl file too.")
     return None if model is None else load(model, instance=instance, normalise=normalise)
+
+
+def _agent_options(
+    m: SampleSizes = None,
+    beta: Beta = None,
+    epsilon: Epsilon = None,
+    delta: Delta = None,
+    gamma: Gamma = None,
+    reward_range: RewardRange = None,
+    no_clip: NoClip = False,
+    known_rewards: KnownRewards = None,
+    learn_rewards: LearnRewards = False,
+    flat: Flat = False,
+    ties: TieRule = "least-tried",
+) -> AgentOptions:
+    return AgentOptions(
+        m=m,
+        beta=beta,
+        epsilon=epsilon,
+        delta=delta,
+        gamma=gamma,
+        reward_range=reward_range,
+        clip=not no_clip,
+        known_rewards=known_rewards,
+        learn_rewards=learn_rewards,
+        flat=flat,
+        ties=cast(Ties, ties),
+    )
+
+
+def with_agent_options(*left_out: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command the options that set up an agent. It gets them together, as its argument `agent`."""
+    shared = {k: own for k, own in inspect.signature(_agent_options).parameters.items() if k not in left_out}
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            command(agent=_agent_options(**{name: given.pop(name) for name in shared}), **given)
+
+        parameters = [
+            each.replace(kind=each.KEYWORD_ONLY)
+            for own in inspect.signature(command).parameters.values()
+            for each in (shared.values() if own.name == "agent" else [own])
+        ]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        return run
+
+    return decorate

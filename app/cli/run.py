@@ -9,27 +9,20 @@ from pacmdp.cli import options as opt
 from pacmdp.cli.paths import Role
 from pacmdp.cli.progress import progress_bar
 from pacmdp.formats.load import load
+from pacmdp.reference.algorithms.base import AgentOptions
 from pacmdp.reference.exact import whole
 from pacmdp.render.documents import to_json
 
 
+@opt.with_agent_options()
 def run(
     model: opt.Model,
     algorithm: opt.AgentAlgorithm,
     steps: Annotated[str, Option(metavar="T", help="How many steps to run.")],
+    agent: AgentOptions,
     seed: Annotated[str, Option(metavar="S", help="The same seed gives the same run.")] = "0",
-    m: opt.SampleSizes = None,
-    beta: opt.Beta = None,
-    epsilon: opt.Epsilon = None,
-    delta: opt.Delta = None,
-    gamma: opt.Gamma = None,
-    reward_range: opt.RewardRange = None,
     instance: opt.Instance = None,
     normalise: opt.Normalise = False,
-    no_clip: opt.NoClip = False,
-    learn_rewards: opt.LearnRewards = False,
-    flat: opt.Flat = False,
-    ties: opt.TieRule = "least-tried",
     pmc: Annotated[bool, Option("--pmc", help="Bound the policy mistakes too. For small models.")] = False,
     pmc_budget: Annotated[
         str | None, Option(metavar="K", help="Implies --pmc: the futures to explore.")
@@ -47,27 +40,19 @@ def run(
     from pacmdp.api.run import run
     from pacmdp.render.run_summary import run_document, run_text
 
-    more: dict[str, Any] = {"ties": ties} | ({} if pmc_budget is None else {"pmc_budget": pmc_budget})
+    more: dict[str, Any] = {} if pmc_budget is None else {"pmc_budget": pmc_budget}
     with progress_bar("steps", whole(steps, "steps", least=1)) as progress:
         result = run(
             load(model, instance=instance, normalise=normalise),
             algorithm=algorithm,
             steps=steps,
             seed=seed,
-            m=m,
-            beta=beta,
-            epsilon=epsilon,
-            delta=delta,
-            gamma=gamma,
-            reward_range=reward_range,
-            clip=not no_clip,
-            learn_rewards=learn_rewards,
-            flat=flat,
             pmc=pmc or pmc_budget is not None,
             trace=trace,
             trace_values=trace_values,
             progress=progress,
             **more,
+            **agent,
         )
     if plot is not None:
         from pacmdp.render.plots import save

@@ -17,28 +17,21 @@ from pacmdp.cli.paths import Role
 from pacmdp.cli.progress import progress_bar
 from pacmdp.formats.files import can_write_in, replacing
 from pacmdp.formats.load import load
+from pacmdp.reference.algorithms.base import AgentOptions
 from pacmdp.reference.exact import whole
 from pacmdp.render.documents import to_json
 
 
+@opt.with_agent_options()
 def simulate(
     model: opt.Model,
     algorithm: opt.AgentAlgorithm,
     runs: Annotated[str, Option(metavar="R", help="How many repetitions.")],
     steps: Annotated[str, Option(metavar="T", help="The steps in each.")],
+    agent: AgentOptions,
     seed: Annotated[str, Option(metavar="S", help="The same seed gives the same results.")] = "0",
-    m: opt.SampleSizes = None,
-    beta: opt.Beta = None,
-    epsilon: opt.Epsilon = None,
-    delta: opt.Delta = None,
-    gamma: opt.Gamma = None,
-    reward_range: opt.RewardRange = None,
     instance: opt.Instance = None,
     normalise: opt.Normalise = False,
-    no_clip: opt.NoClip = False,
-    learn_rewards: opt.LearnRewards = False,
-    flat: opt.Flat = False,
-    ties: opt.TieRule = "least-tried",
     stop_early: Annotated[bool, Option("--stop-early", help="End a run once its learning is over.")] = False,
     workers: opt.Workers = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
@@ -59,20 +52,12 @@ def simulate(
     from pacmdp.render.simulation import simulation_csv, simulation_document, simulation_text
 
     settings: dict[str, Any] = {
-        "m": m,
-        "beta": beta,
-        "epsilon": epsilon,
-        "delta": delta,
-        "gamma": gamma,
-        "ties": ties,
+        **agent,
+        "algorithm": algorithm,
+        "steps": steps,
+        "seed": seed,
+        "stop_early": stop_early,
     }
-    settings |= {
-        "reward_range": reward_range,
-        "clip": not no_clip,
-        "learn_rewards": learn_rewards,
-        "flat": flat,
-    }
-    settings |= {"algorithm": algorithm, "steps": steps, "seed": seed, "stop_early": stop_early}
     place = nullcontext(journal) if journal else own_journal(repr((model, instance, settings)))
     with place as folder, noting_journal(folder):
         with progress_bar("runs", whole(runs, "runs", least=1)) as progress:

@@ -3,19 +3,20 @@
 import dataclasses
 import inspect
 import re
+import runpy
 from pathlib import Path
 
 import pytest
 
 import pacmdp
-from pacmdp.render.api_page import api_page
 
-PAGE = (Path(__file__).parents[2] / "docs" / "api.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+PAGE = (DOCS / "api.md").read_text(encoding="utf-8")
 SIGNATURES = dict(re.findall(r"^### (\w+)\n\n```text\n(.*?)```", PAGE, re.MULTILINE | re.DOTALL))
 
 
 def test_the_page_is_current():
-    assert api_page() == PAGE, "Run `make pages`."
+    assert runpy.run_path(str(DOCS / "write_api_page.py"))["api_page"]() == PAGE, "Run `make pages`."
 
 
 @pytest.mark.parametrize("name", pacmdp.__all__)

@@ -1,0 +1,42 @@
+from .api.agents import make_agent as make_agent
+from .api.bound import bound as bound
+from .api.bound_result import BoundResult as BoundResult
+from .api.calibrate import calibrate as calibrate
+from .api.check import check as check
+from .api.check_planner import PlannerResult as PlannerResult
+from .api.check_planner import check_planner as check_planner
+from .api.check_result import CheckResult as CheckResult
+from .api.describe import Description as Description
+from .api.describe import describe as describe
+from .api.explain import explain as explain
+from .api.explain import mark_exercise as mark_exercise
+from .api.recorder import record_gym as record_gym
+from .api.reproduce import reproduce as reproduce
+from .api.run import RunResult as RunResult
+from .api.run import run as run
+from .api.simulate import simulate as simulate
+from .api.solve import SolveResult as SolveResult
+from .api.solve import solve as solve
+from .api.sweep import Sweep as Sweep
+from .api.sweep import sweep as sweep
+from .api.vectors import vectors as vectors
+from .api.verify import evaluate_claim as evaluate_claim
+from .api.verify import verify as verify
+from .bounds.catalogue import formula as formula
+from .formats.arrays import from_arrays as from_arrays
+from .formats.gym import from_gym as from_gym
+from .formats.load import load as load
+from .reference.errors import InputError as InputError
+from .reference.models.dependency import FactoredModel as FactoredModel
+from .reference.models.listed import ListedFamily as ListedFamily
+from .reference.models.table import TableModel as TableModel
+from .reference.rules.declarations import Rule as Rule
+from .reference.rules.declarations import Term as Term
+from .reference.rules.family import RuleFamily as RuleFamily
+from .reference.rules.model import RuleModel as RuleModel
+from .reference.step import Step as Step
+from .testing import assert_conforms as assert_conforms
+from .website.build import book as book
+
+__version__: str
+__all__: list[str]
