@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from pacmdp.conformance.stakes import DEFAULT_RESIDUAL, DEFAULT_SHARE, DOUBLE_ROUNDING, WIDE_SHARE, Stakes
+from pacmdp.reference.algorithms.base import AgentSettings, Algorithm
 from pacmdp.reference.models.base import Problem
-from pacmdp.reference.rewards import RewardScale
 
 _VALUE_SHARE = Fraction(1, 10**4)
 
@@ -28,37 +28,40 @@ class Allowance:
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """A model with an algorithm's settings, in the model's units.
+    """A model, the settings that the subject is said to have, and what the user declares about it.
 
-    flat: the subject sees one factor. It is always so for a flat model.
     max_value: the subject's own Vmax, if the user declares one.
     measured: the rewards at stake, for a user's model. A probe has no penalty, so its whole range serves.
     narrowed: the tolerance is cut to what is small beside the stakes.
     """
 
     problem: Problem
-    algorithm: str
-    gamma: Fraction
-    scale: RewardScale
-    m: tuple[int, ...] = ()
-    beta: tuple[Fraction, ...] = ()
-    delta: Fraction | None = None
-    flat: bool = False
+    settings: AgentSettings
     max_value: Fraction | None = None
     allowance: Allowance = Allowance()
     measured: Stakes | None = None
     narrowed: bool = False
 
     @property
+    def algorithm(self) -> type[Algorithm]:
+        """The key by which trackers, faults and probes are looked up."""
+        return type(self.settings.learner)
+
+    @property
+    def flat(self) -> bool:
+        """Whether the subject sees the whole state as one factor."""
+        return self.settings.flat or self.problem.is_flat
+
+    @property
     def stakes(self) -> Stakes:
         """The differences in reward that the subject has to tell apart."""
-        width = self.scale.width or Fraction(1)
+        width = self.settings.reward_range.width or Fraction(1)
         return self.measured or Stakes(width, width)
 
     @property
     def residual(self) -> Fraction:
         """The Bellman residual at which the subject may stop planning."""
-        return self._allowed * (1 - self.gamma) / 2
+        return self._allowed * (1 - self.settings.gamma) / 2
 
     @property
     def tolerance(self) -> Fraction:
@@ -73,7 +76,7 @@ class Case:
     @property
     def narrow_for_actions(self) -> Fraction:
         """A shortfall at every step adds up, to as much as 1 / (1 - gamma) times itself."""
-        return WIDE_SHARE * self.stakes.least * (1 - self.gamma)
+        return WIDE_SHARE * self.stakes.least * (1 - self.settings.gamma)
 
     @property
     def narrow_for_values(self) -> Fraction:
@@ -91,10 +94,13 @@ class Case:
     def _allowed(self) -> Fraction:
         # A residual t moves each Q by up to t / (1 - gamma), and so a gap between two by twice that.
         if self.allowance.residual is not None:
-            return 2 * self.allowance.residual / (1 - self.gamma)
+            return 2 * self.allowance.residual / (1 - self.settings.gamma)
         if self.allowance.tolerance is not None:
             return self.allowance.tolerance
         if self.allowance.exact:
             return Fraction(0)
-        share = min(2 * DEFAULT_RESIDUAL / (1 - self.gamma), DEFAULT_SHARE)
-        return max(share * self.stakes.usual, DOUBLE_ROUNDING * abs(self.scale.max_value(self.gamma)))
+        share = min(2 * DEFAULT_RESIDUAL / (1 - self.settings.gamma), DEFAULT_SHARE)
+        return max(
+            share * self.stakes.usual,
+            DOUBLE_ROUNDING * abs(self.settings.reward_range.max_value(self.settings.gamma)),
+        )

@@ -12,9 +12,26 @@ from pacmdp.conformance.strehl.faults import FAULTS as STREHL_FAULTS
 from pacmdp.conformance.strehl.tracker import StrehlTracker
 from pacmdp.conformance.strehl.variants import VARIANTS
 from pacmdp.conformance.tracker import Fault, Tracker, Variant
+from pacmdp.reference.algorithms.base import Algorithm, ByAlgorithm
+from pacmdp.reference.algorithms.pel import DPEL, PEL
+from pacmdp.reference.algorithms.strehl import FIE, FIE0, FRmax
 from pacmdp.reference.errors import InputError, quoted, suggest
 
 Change = Callable[[Any], Any]
+
+
+@dataclass(frozen=True)
+class Checker:
+    """How an algorithm is judged. Each fault and variant lists the algorithms that can have it."""
+
+    tracker: Callable[[Case, Sequence[Change]], Tracker]
+    faults: Sequence[Fault[Any]]
+    variants: Sequence[Variant[Any]] = ()
+
+
+_STREHL = Checker(StrehlTracker, STREHL_FAULTS, VARIANTS)
+_PEL = Checker(pel_tracker, PEL_FAULTS)
+CHECKERS = ByAlgorithm("checker", {FRmax: _STREHL, FIE: _STREHL, FIE0: _STREHL, PEL: _PEL, DPEL: _PEL})
 
 FAULTS: dict[str, Fault[Any]] = {fault.id: fault for fault in STREHL_FAULTS}
 FAULTS |= {fault.id: fault for fault in PEL_FAULTS}
@@ -31,31 +48,37 @@ class Hypothesis:
 
     def tracker(self, case: Case) -> Tracker:
         """An agent that behaves as this hypothesis says."""
-        return (pel_tracker if case.algorithm in ("pel", "d-pel") else StrehlTracker)(case, self.changes)
+        return CHECKERS[case.algorithm].tracker(case, self.changes)
 
     def with_fault(self, fault: Fault[Any]) -> list["Hypothesis"]:
         """This hypothesis with each form of `fault`."""
         return [replace(self, changes=(*self.changes, form), fault=fault.id) for form in fault.forms]
 
 
-def faults_of(algorithm: str, *, flat: bool, exact: bool) -> list[Fault[Any]]:
+def faults_of(algorithm: type[Algorithm], *, flat: bool, exact: bool) -> list[Fault[Any]]:
     """The faults that such a subject can be seen to have."""
     return [
         fault
-        for fault in FAULTS.values()
+        for fault in CHECKERS[algorithm].faults
         if algorithm in fault.algorithms
         and not (fault.needs_factors and flat)
         and (exact or not fault.exact_only)
     ]
 
 
-def correct_hypotheses(algorithm: str, declared: Iterable[str], *, infer: bool) -> list[Hypothesis]:
+def correct_hypotheses(
+    algorithm: type[Algorithm], declared: Iterable[str], *, infer: bool
+) -> list[Hypothesis]:
     """Each combination of variants that has the `declared` ones, simplest first."""
-    own = {variant.name: variant for variant in VARIANTS if algorithm in variant.algorithms}
+    own = {
+        variant.name: variant for variant in CHECKERS[algorithm].variants if algorithm in variant.algorithms
+    }
     required: dict[str, str] = {}
     for name in declared:
         if name not in own:
-            raise InputError("variant", f"{algorithm} has none called {quoted(name)}", suggest(name, own))
+            raise InputError(
+                "variant", f"{algorithm.name} has none called {quoted(name)}", suggest(name, own)
+            )
         if own[name].forms and required.setdefault(own[name].group, name) != name:
             raise InputError(
                 "variant", f"{name} excludes {required[own[name].group]}", "Declare only one of them."

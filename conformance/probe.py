@@ -6,6 +6,7 @@ from functools import cached_property
 
 from pacmdp.conformance.case import Allowance, Case
 from pacmdp.formats.toml import parse_toml
+from pacmdp.reference.algorithms.base import AgentOptions, AgentSettings, Algorithm
 from pacmdp.reference.models.base import Problem
 from pacmdp.reference.models.reward_range import reward_range
 from pacmdp.reference.step import Step
@@ -33,18 +34,17 @@ class Probe:
         """The model."""
         return parse_toml(self.source, self.name)
 
-    def case(self, algorithm: str, allowance: Allowance) -> Case:
+    def case(self, algorithm: type[Algorithm], allowance: Allowance) -> Case:
         """The probe as a case for `algorithm`."""
         problem = self.problem
         assert problem.discount is not None
-        return Case(
-            problem,
-            algorithm,
-            problem.discount,
-            reward_range(problem, None, means=False),
-            self.m,
-            self.beta,
-            self.delta,
+        options = AgentOptions(
+            m=self.m or None,
+            beta=self.beta or None,
+            delta=self.delta,
             flat=len(self.m) == 1,
-            allowance=allowance,
+            known_rewards=True,
         )
+        scale = reward_range(problem, None, means=False)
+        settings = AgentSettings(algorithm.read(problem, options), problem.discount, scale, delta=self.delta)
+        return Case(problem, settings, allowance=allowance)

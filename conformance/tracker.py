@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Generic, Literal, TypeAlias, TypeVar
 
+from pacmdp.reference.algorithms.base import Algorithm
 from pacmdp.reference.step import Step
 
 Form = TypeVar("Form")
@@ -76,7 +77,7 @@ class Fault(Generic[Form]):
     """
 
     id: str
-    algorithms: tuple[str, ...]
+    algorithms: tuple[type[Algorithm], ...]
     cause: str
     forms: tuple[Callable[[Form], Form], ...]
     exact_only: bool = False
@@ -92,7 +93,7 @@ class Variant(Generic[Form]):
 
     name: str
     group: str
-    algorithms: tuple[str, ...]
+    algorithms: tuple[type[Algorithm], ...]
     meaning: str
     doubt: str | None
     forms: tuple[Callable[[Form], Form], ...]

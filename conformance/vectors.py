@@ -8,17 +8,20 @@ from pacmdp.conformance.live.messages import init_message, observe_message
 from pacmdp.conformance.live.probing import crafted_probes
 from pacmdp.conformance.probe import Probe
 from pacmdp.formats.traces.records import plausible_record
+from pacmdp.reference.algorithms.base import Algorithm
 from pacmdp.reference.exact import fraction_text
 
 FORMAT = 1
 
 
-def vector_document(algorithm: str, correct: Hypothesis, *, flat: bool, exact: bool) -> dict[str, Any]:
+def vector_document(
+    algorithm: type[Algorithm], correct: Hypothesis, *, flat: bool, exact: bool
+) -> dict[str, Any]:
     """What `correct` allows at each step of each probe. vectors.schema.json describes the result."""
     faults = {fault.id: fault.cause for fault in faults_of(algorithm, flat=flat, exact=exact)}
     return {
         "format": FORMAT,
-        "algorithm": algorithm,
+        "algorithm": algorithm.name,
         "variants": list(correct.variants),
         "faults": faults,
         "vectors": [
@@ -31,7 +34,9 @@ def vector_document(algorithm: str, correct: Hypothesis, *, flat: bool, exact: b
     }
 
 
-def _answers(probe: Probe, algorithm: str, correct: Hypothesis, allowance: Allowance) -> dict[str, Any]:
+def _answers(
+    probe: Probe, algorithm: type[Algorithm], correct: Hypothesis, allowance: Allowance
+) -> dict[str, Any]:
     case = probe.case(algorithm, allowance)
     tracker, steps = correct.tracker(case), []
     for step in probe.script:
@@ -40,7 +45,7 @@ def _answers(probe: Probe, algorithm: str, correct: Hypothesis, allowance: Allow
         if expected.plausible is None:
             answer["q"] = list(map(fraction_text, expected.q))
         else:
-            answer["plausible"] = plausible_record(expected.plausible, nested=algorithm == "d-pel")
+            answer["plausible"] = plausible_record(expected.plausible, nested=algorithm.decomposed)
         steps.append(answer | {"observe": observe_message(step, allowance.exact)})
         tracker.observe(step)
     return {"init": init_message(case), "tolerance": fraction_text(case.tolerance), "steps": steps}

@@ -53,9 +53,14 @@ def read_settings(problem: Problem, name: str, options: AgentOptions) -> AgentSe
     return settings
 
 
-def _check_keywords(algorithm: type[Algorithm], options: AgentOptions) -> None:
+def check_spelling(options: AgentOptions) -> None:
+    """Refuse a keyword that no algorithm has."""
     for keyword in options.keys() - AgentOptions.__optional_keys__:
         raise InputError(keyword, "there is no such setting", suggest(keyword, AgentOptions.__annotations__))
+
+
+def _check_keywords(algorithm: type[Algorithm], options: AgentOptions) -> None:
+    check_spelling(options)
     known = options.get("known_rewards")
     asked = {
         "m": options.get("m") is not None and "--m",

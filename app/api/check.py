@@ -2,13 +2,13 @@
 
 import os
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from pacmdp.api.agents import read_settings
+from pacmdp.api.agents import check_spelling, read_settings
 from pacmdp.api.check_result import CheckResult
 from pacmdp.api.check_trace import check_trace
 from pacmdp.api.inputs import ModelSource, as_problem
@@ -20,7 +20,7 @@ from pacmdp.reference.algorithms.base import AgentOptions
 from pacmdp.reference.errors import InputError
 from pacmdp.reference.exact import Number, whole
 from pacmdp.reference.exact import exact as exact_number
-from pacmdp.reference.settings import PerFactor, not_negative
+from pacmdp.reference.settings import not_negative
 
 Factory = Callable[[dict[str, Any]], Any]
 
@@ -35,14 +35,7 @@ def check(
     trace: str | os.PathLike[str] | None = None,
     command: str | Sequence[str] | None = None,
     agent: Factory | None = None,
-    m: PerFactor | None = None,
-    beta: PerFactor | None = None,
-    epsilon: Number | None = None,
-    delta: Number | None = None,
-    gamma: Number | None = None,
-    reward_range: Sequence[Number] | None = None,
     vmax: Number | None = None,
-    flat: bool = False,
     variants: Sequence[str] = (),
     strict: bool = False,
     tolerance: Number | None = None,
@@ -53,6 +46,7 @@ def check(
     timeout: Number = 10,
     save: str | os.PathLike[str] | None = None,
     progress: Callable[[int], None] | None = None,
+    **options: Unpack[AgentOptions],
 ) -> CheckResult:
     """Judge an implementation of `algorithm`, given in exactly one of three ways.
 
@@ -62,9 +56,10 @@ def check(
 
     A live subject gets crafted probes and then `random_models`; a failure is written into the folder `save`.
     `flat` is for R-max and MBIE-EB. `variants` are declared, and others are inferred unless `strict`.
+    `clip=False` and `learn_rewards` declare the variants of those meanings.
     `tolerance`, `residual` and `exact` describe the subject's arithmetic.
     """
-    name = checked_algorithm(algorithm)
+    chosen = algorithm_named(algorithm)
     if sum(way is not None for way in (trace, command, agent)) != 1:
         raise InputError(
             "check", "it needs exactly one subject", "Give a model with --trace, or give --command."
@@ -73,20 +68,19 @@ def check(
         raise InputError(
             "tolerance", "it follows from the residual, which was given too", "Give only one of them."
         )
-    declared = [variants] if isinstance(variants, str) else variants
+    declared = [*([variants] if isinstance(variants, str) else variants), *_declared_by_options(options)]
     allowance = Allowance(
         None if tolerance is None else not_negative(tolerance, "tolerance"),
         None if residual is None else not_negative(residual, "residual"),
         exact,
         may_shift=not strict or "shifted-q" in declared,
     )
-    correct = correct_hypotheses(name, declared, infer=not strict)
-    settings: dict[str, Any] = {"m": m, "beta": beta, "epsilon": epsilon, "delta": delta, "gamma": gamma}
-    settings["reward_range"] = reward_range
+    correct = correct_hypotheses(chosen, declared, infer=not strict)
     if trace is not None:
-        case = _case(model, name, settings, vmax, flat, allowance)
+        case = _case(model, algorithm, options, vmax, allowance)
         return replace(check_trace(Path(trace), case, correct, progress), notes=case.problem.notes)
-    for option, value in ({"MODEL": model, "vmax": vmax} | settings).items():
+    flat = options.pop("flat", False)
+    for option, value in {"MODEL": model, "vmax": vmax, **options}.items():
         if value is not None:
             raise InputError(
                 option, "each probe brings its own model and settings", "Leave it out, or give --trace."
@@ -105,7 +99,7 @@ def check(
             if agent
             else stack.enter_context(ProgramSubject(command or "", _seconds(timeout))),
             _subject_name(command, agent),
-            name,
+            chosen,
             correct,
             allowance,
             flat=flat,
@@ -116,14 +110,18 @@ def check(
         )
 
 
-def checked_algorithm(algorithm: str) -> str:
-    """The name of an algorithm that can be judged."""
-    chosen = algorithm_named(algorithm)
-    if chosen.theorem is None:
-        raise InputError(
-            "algorithm", f"{chosen.title} cannot be checked", "Use f-rmax, f-ie, f-ie0, pel or d-pel."
-        )
-    return chosen.name
+def _declared_by_options(options: AgentOptions) -> list[str]:
+    """Take out of `options` those that name a variant of the algorithm, and return the variants' names."""
+    check_spelling(options)
+    if "ties" in options:
+        raise InputError("ties", "every way of breaking ties is accepted", "Leave it out.")
+    if options.get("learn_rewards") and options.get("known_rewards"):
+        raise InputError("--learn-rewards", "the rewards are also to be known", "Choose one of the two.")
+    asked = {
+        "unclipped": not options.pop("clip", True),
+        "learned-rewards": options.pop("learn_rewards", False),
+    }
+    return [name for name, wanted in asked.items() if wanted]
 
 
 def _seconds(timeout: Number) -> float:
@@ -144,9 +142,8 @@ def _subject_name(command: str | Sequence[str] | None, agent: Factory | None) ->
 def _case(
     model: ModelSource | None,
     algorithm: str,
-    given: Mapping[str, Any],
+    options: AgentOptions,
     vmax: Number | None,
-    flat: bool,
     allowance: Allowance,
 ) -> Case:
     if model is None:
@@ -154,24 +151,15 @@ def _case(
             "model", "a trace can be judged only on its model", "Name the model that it was logged on."
         )
     problem = as_problem(model)
-    settings = read_settings(problem, algorithm, AgentOptions(flat=flat, **given))  # type: ignore[typeddict-item]
+    settings = read_settings(problem, algorithm, options)
     if vmax is not None and settings.m is None:
         raise InputError("--vmax", "PEL and D-PEL have no such setting", "Leave it out.")
     max_value = None if vmax is None else exact_number(vmax, "vmax")
-    case = Case(
-        problem,
-        algorithm,
-        settings.gamma,
-        settings.reward_range,
-        settings.m or (),
-        settings.beta or (),
-        settings.delta,
-        flat=flat or problem.is_flat,
-        max_value=None if max_value == settings.reward_range.max_value(settings.gamma) else max_value,
-        allowance=allowance,
-    )
-    top = max(abs(case.scale.low), abs(case.scale.high)) + sum(case.beta)
-    if case.m and max(top / (1 - case.gamma), abs(max_value or top), case.tolerance) > _MAX_VALUE:
+    if max_value == settings.reward_range.max_value(settings.gamma):
+        max_value = None
+    case = Case(problem, settings, max_value, allowance)
+    top = max(abs(settings.reward_range.low), abs(settings.reward_range.high)) + sum(settings.beta or ())
+    if settings.m and max(top / (1 - settings.gamma), abs(max_value or top), case.tolerance) > _MAX_VALUE:
         raise InputError(
             "check",
             "the values or the tolerance pass 1e300, and Q is compared in floats",

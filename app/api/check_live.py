@@ -17,6 +17,7 @@ from pacmdp.conformance.probe import Probe
 from pacmdp.formats.files import make_folder, replacing
 from pacmdp.formats.traces.records import StepWriter
 from pacmdp.formats.traces.writer import trace_writer
+from pacmdp.reference.algorithms.base import Algorithm
 from pacmdp.reference.exact import show
 from pacmdp.reference.step import Step
 
@@ -24,7 +25,7 @@ from pacmdp.reference.step import Step
 def check_live(
     subject: Subject,
     name: str,
-    algorithm: str,
+    algorithm: type[Algorithm],
     correct: Sequence[Hypothesis],
     allowance: Allowance,
     *,
@@ -43,7 +44,7 @@ def check_live(
         assert interview.asking is not None
         probe, answered = interview.asking
         result = CheckResult(
-            algorithm,
+            algorithm.name,
             name,
             "deviates",
             failure.message,
@@ -75,15 +76,15 @@ def check_live(
     return replace(result, saved=folder, replay=" ".join(replay))
 
 
-def _save(parent: Path, probe: Probe, algorithm: str, steps: Sequence[Step]) -> Path:
+def _save(parent: Path, probe: Probe, algorithm: type[Algorithm], steps: Sequence[Step]) -> Path:
     """The folder is named after its contents, so that a new failure never overwrites another."""
-    digest = hashlib.sha256(repr((probe.source, algorithm, steps)).encode()).hexdigest()[:8]
+    digest = hashlib.sha256(repr((probe.source, algorithm.name, steps)).encode()).hexdigest()[:8]
     folder = parent / f"pacmdp-failure-{digest}"
     make_folder(folder)
     with replacing(folder / "model.toml") as scratch:
         scratch.write_text(probe.source, encoding="utf-8")
     with trace_writer(
-        folder / "trace.jsonl", StepWriter(probe.problem, nested_plausible=algorithm == "d-pel")
+        folder / "trace.jsonl", StepWriter(probe.problem, nested_plausible=algorithm.decomposed)
     ) as write:
         for step in steps:
             write(step)

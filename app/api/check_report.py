@@ -7,12 +7,12 @@ from pacmdp.conformance.case import Case
 from pacmdp.conformance.evidence import Divergence
 from pacmdp.conformance.hypotheses import FAULTS, VARIANTS_BY_NAME
 from pacmdp.conformance.judge import Judgement
-from pacmdp.reference.algorithms import ALGORITHMS
+from pacmdp.reference.algorithms.base import Algorithm
 from pacmdp.reference.exact import show, to_decimal
 
 
 def report(
-    judgement: Judgement, algorithm: str, subject: str, *, live: bool, line: int | None = None
+    judgement: Judgement, algorithm: type[Algorithm], subject: str, *, live: bool, line: int | None = None
 ) -> CheckResult:
     """For a live subject the closest fault is the diagnosis, since the probes were made to tell faults apart."""
     outcome, divergence = judgement.outcome, judgement.divergence
@@ -25,10 +25,10 @@ def report(
     }
     passed = judgement.verdict in ("conforms", "variant")
     return CheckResult(
-        algorithm=algorithm,
+        algorithm=algorithm.name,
         subject=subject,
         verdict=judgement.verdict,
-        summary=_summary(judgement, ALGORITHMS[algorithm].title),
+        summary=_summary(judgement, algorithm.title),
         step=divergence.number if divergence else None,
         probe=divergence.run.probe.name if divergence and divergence.run.probe else None,
         diagnosis=suspect if live else judgement.diagnosis,
@@ -92,8 +92,12 @@ def _first_divergence(divergence: Divergence, variants: Iterable[str], line: int
 
 def case_options(case: Case) -> Iterator[str]:
     """The options of `pacmdp check` that give `case`."""
-    yield f"--algorithm {case.algorithm} --gamma {show(case.gamma)}"
-    for name, numbers in (("m", case.m), ("beta", case.beta), ("delta", [case.delta] if case.delta else [])):
+    yield f"--algorithm {case.settings.algorithm} --gamma {show(case.settings.gamma)}"
+    for name, numbers in (
+        ("m", (case.settings.m or ())),
+        ("beta", (case.settings.beta or ())),
+        ("delta", [case.settings.delta] if case.settings.delta else []),
+    ):
         if numbers:
             yield f"--{name} {','.join(map(show, numbers))}"
     if case.flat and not case.problem.is_flat:

@@ -12,10 +12,11 @@ from pacmdp.conformance.case import Case
 from pacmdp.conformance.evidence import Run
 from pacmdp.conformance.hypotheses import Hypothesis, faults_of
 from pacmdp.conformance.judge import judge
+from pacmdp.conformance.live.messages import set_sizes
 from pacmdp.conformance.stakes import reward_stakes
 from pacmdp.formats.traces.reader import read_trace
+from pacmdp.reference.algorithms.pel import EliminationAlgorithm
 from pacmdp.reference.errors import InputError
-from pacmdp.reference.models.base import Family
 from pacmdp.reference.step import Step
 
 _PROGRESS_STEPS = 2048
@@ -31,7 +32,7 @@ def check_trace(
         )
 
     def numbered() -> Iterator[tuple[int, Step]]:
-        needs_coupling = case.algorithm in ("pel", "d-pel")
+        needs_coupling = issubclass(case.algorithm, EliminationAlgorithm)
         return read_trace(path, case.problem, tolerance=case.tolerance, needs_coupling=needs_coupling)
 
     def steps() -> Iterator[Step]:
@@ -43,7 +44,7 @@ def check_trace(
             yield step
 
     case = replace(case, measured=reward_stakes(case.problem, (step.state for step in steps())))
-    faults = faults_of(case.algorithm, flat=len(case.m) == 1, exact=case.allowance.exact)
+    faults = faults_of(case.algorithm, flat=len(case.settings.m or ()) == 1, exact=case.allowance.exact)
     judgement = judge([Run(case, steps)], correct, faults)
     line = None
     if judgement.divergence:
@@ -51,15 +52,17 @@ def check_trace(
         rest = itertools.islice(numbered(), judgement.divergence.number, None)
         line = min(own for own, _ in rest)
     result = report(judgement, case.algorithm, str(path), live=False, line=line)
-    return replace(result, tolerance=case.tolerance, value_share=case.value_share if case.m else Fraction(0))
+    return replace(
+        result,
+        tolerance=case.tolerance,
+        value_share=case.value_share if (case.settings.m or ()) else Fraction(0),
+    )
 
 
 def _check_sets(case: Case, plausible: Sequence[Sequence[int]], where: str) -> None:
-    if isinstance(case.problem, Family) and case.delta is not None and not case.m:
-        sets = len(case.problem.components) if case.algorithm == "d-pel" else 1
-        if len(plausible) != sets:
-            raise InputError(
-                where,
-                f"plausible has {len(plausible)} lists, and {case.algorithm} keeps {sets} on this family",
-                "PEL logs one list of parameter indices, and D-PEL one for each component.",
-            )
+    if (sets := len(set_sizes(case))) and len(plausible) != sets:
+        raise InputError(
+            where,
+            f"plausible has {len(plausible)} lists, and {case.settings.algorithm} keeps {sets} on this family",
+            "PEL logs one list of parameter indices, and D-PEL one for each component.",
+        )

@@ -7,9 +7,9 @@ from importlib.resources import files
 from typing import Any
 
 from pacmdp import __version__
-from pacmdp.api.check import checked_algorithm
 from pacmdp.conformance.hypotheses import correct_hypotheses
 from pacmdp.conformance.vectors import vector_document
+from pacmdp.reference.algorithms import algorithm_named
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,10 @@ def vectors(
     algorithm: str, *, flat: bool = False, variants: Sequence[str] = (), exact: bool = False
 ) -> Vectors:
     """Forced transitions, with the allowed actions and exact values before each. The options are `check`'s."""
-    name = checked_algorithm(algorithm)
-    correct = correct_hypotheses(name, variants, infer=False)[0]
+    chosen = algorithm_named(algorithm)
+    correct = correct_hypotheses(chosen, variants, infer=False)[0]
     return Vectors(
-        {"version": __version__} | vector_document(name, correct, flat=flat, exact=exact), vector_schema()
+        {"version": __version__} | vector_document(chosen, correct, flat=flat, exact=exact), vector_schema()
     )
 
 

@@ -6,7 +6,6 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from pacmdp.conformance.case import Case
-from pacmdp.reference.algorithms import algorithm_named
 from pacmdp.reference.algorithms.pel import EliminationAlgorithm
 from pacmdp.reference.errors import LimitError
 from pacmdp.reference.exact import fraction_text
@@ -23,17 +22,21 @@ Writer: TypeAlias = Callable[[Fraction], float | str]
 def init_message(case: Case) -> Message:
     """The settings and all that the algorithm may know of the model."""
     number = _writer(case.allowance.exact)
-    max_value = case.scale.max_value(case.gamma) if case.max_value is None else case.max_value
+    max_value = (
+        case.settings.reward_range.max_value(case.settings.gamma)
+        if case.max_value is None
+        else case.max_value
+    )
     return {
         "type": "init",
         "protocol": PROTOCOL_VERSION,
-        "algorithm": case.algorithm,
+        "algorithm": case.settings.algorithm,
         "exact": case.allowance.exact,
-        "gamma": number(case.gamma),
-        "m": list(case.m),
-        "beta": [number(beta) for beta in case.beta],
-        "delta": None if case.delta is None else number(case.delta),
-        "reward_range": [number(case.scale.low), number(case.scale.high)],
+        "gamma": number(case.settings.gamma),
+        "m": list(case.settings.m or ()),
+        "beta": [number(beta) for beta in (case.settings.beta or ())],
+        "delta": None if case.settings.delta is None else number(case.settings.delta),
+        "reward_range": [number(case.settings.reward_range.low), number(case.settings.reward_range.high)],
         "vmax": number(max_value),
         "residual": number(case.residual),
         "model": _model(case, number),
@@ -61,12 +64,10 @@ def observe_message(step: Step, exact: bool) -> Message:
 
 def set_sizes(case: Case) -> tuple[int, ...]:
     """The size of each set of parameter values that the algorithm tests. Strehl's algorithms have none."""
-    problem = case.problem
-    if not isinstance(problem, Family) or not issubclass(
-        algorithm_named(case.algorithm), EliminationAlgorithm
-    ):
+    learner = case.settings.learner
+    if not isinstance(learner, EliminationAlgorithm):
         return ()
-    return problem.parameter_sets() if case.algorithm == "d-pel" else (problem.parameters.size,)
+    return learner.tested_sets(learner.family(case.problem).parameter_sets())
 
 
 def _writer(exact: bool) -> Writer:
@@ -76,11 +77,13 @@ def _writer(exact: bool) -> Writer:
 def _model(case: Case, number: Writer) -> Message:
     problem = case.problem
     sizes = {"states": problem.states.size, "actions": problem.actions.size}
-    if isinstance(problem, Family) and (sets := set_sizes(case)):
-        return sizes | _family(problem, sets, number, decomposed=case.algorithm == "d-pel")
+    if isinstance(learner := case.settings.learner, EliminationAlgorithm):
+        return sizes | _family(
+            learner.family(problem), set_sizes(case), number, decomposed=learner.decomposed
+        )
     model = problem.true_model() if isinstance(problem, Family) else problem
     assert isinstance(model, Model)
-    return sizes | _structure(model, number, flat=case.flat or problem.is_flat)
+    return sizes | _structure(model, number, flat=case.flat)
 
 
 def _structure(model: Model, number: Writer, *, flat: bool) -> Message:

@@ -4,6 +4,7 @@ import random
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import hypothesis
 from hypothesis.errors import NoSuchExample
@@ -17,22 +18,32 @@ from pacmdp.conformance.pel import probes as pel_probes
 from pacmdp.conformance.pel import random_probes as pel_random
 from pacmdp.conformance.probe import Probe
 from pacmdp.conformance.strehl import probes as strehl_probes
+from pacmdp.reference.algorithms.base import Algorithm, ByAlgorithm
+from pacmdp.reference.algorithms.pel import DPEL, PEL
+from pacmdp.reference.algorithms.strehl import FIE, FIE0, FRmax
 from pacmdp.reference.step import Step
 
 _MAX_SHRINKS = 300
 
 
-def crafted_probes(algorithm: str, *, flat: bool) -> list[Probe]:
-    """With `flat`, only those with one factor."""
-    if algorithm in ("pel", "d-pel"):
-        return list(pel_probes.crafted(algorithm))
-    return [probe for probe in strehl_probes.crafted(algorithm) if len(probe.m) == 1 or not flat]
+class Probes(NamedTuple):
+    """An algorithm's two sources of probes. `random` takes the algorithm and the keyword `flat`."""
+
+    crafted: Callable[[Any], Sequence[Probe]]
+    random: Callable[..., SearchStrategy[Probe]]
 
 
-def _random_probes(algorithm: str, *, flat: bool) -> SearchStrategy[Probe]:
-    if algorithm in ("pel", "d-pel"):
-        return pel_random.random_probes(algorithm)
-    return strehl_probes.random_probes(algorithm, flat=flat)
+_STREHL = Probes(
+    lambda algorithm: strehl_probes.crafted(algorithm.name),
+    lambda algorithm, flat: strehl_probes.random_probes(algorithm.name, flat=flat),
+)
+_PEL = Probes(pel_probes.crafted, lambda algorithm, flat: pel_random.random_probes(algorithm))
+PROBES = ByAlgorithm("probes", {FRmax: _STREHL, FIE: _STREHL, FIE0: _STREHL, PEL: _PEL, DPEL: _PEL})
+
+
+def crafted_probes(algorithm: type[Algorithm], *, flat: bool) -> list[Probe]:
+    """With `flat`, only those with no more than one factor."""
+    return [probe for probe in PROBES[algorithm].crafted(algorithm) if len(probe.m) <= 1 or not flat]
 
 
 class Interview:
@@ -41,7 +52,7 @@ class Interview:
     def __init__(
         self,
         subject: Subject,
-        algorithm: str,
+        algorithm: type[Algorithm],
         allowance: Allowance,
         progress: Callable[[int], None] | None = None,
     ) -> None:
@@ -106,7 +117,7 @@ class Interview:
 
         with suppress(NoSuchExample):
             hypothesis.find(
-                _random_probes(self._algorithm, flat=flat),
+                PROBES[self._algorithm].random(self._algorithm, flat=flat),
                 fails,
                 settings=_settings(count),
                 random=random.Random(seed),

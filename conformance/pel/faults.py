@@ -10,8 +10,9 @@ from pacmdp.conformance.pel.wrong_choices import Frozen, Likeliest
 from pacmdp.conformance.pel.wrong_likelihoods import NextStateLikelihood, TransitionLikelihood
 from pacmdp.conformance.tracker import Fault
 from pacmdp.reference.agents.pel.elimination import threshold
+from pacmdp.reference.algorithms.pel import DPEL, PEL
 
-_BOTH = ("pel", "d-pel")
+_BOTH = (PEL, DPEL)
 
 
 def _swap(**changes: Any) -> Callable[[Parts], Parts]:
@@ -74,7 +75,7 @@ FAULTS: tuple[Fault[Parts], ...] = (
     ),
     Fault(
         "pel-threshold",
-        ("d-pel",),
+        (DPEL,),
         "The threshold counts whole parameters, as PEL's does, so values are eliminated too late."
         " Use 3 sum(|Theta^i| - 1) / delta: a sum over the components, not a product.",
         (_swap(threshold=lambda first, _, delta: threshold([math.prod(first)], delta)),),

@@ -10,6 +10,7 @@ from functools import cache
 from itertools import pairwise
 
 from pacmdp.conformance.probe import Probe
+from pacmdp.reference.algorithms.pel import EliminationAlgorithm
 from pacmdp.reference.step import Step
 
 _LOW, _SHRINKING, _LIKELIEST = "threshold-without-3", "shrinking-threshold", "likeliest-parameter"
@@ -163,10 +164,10 @@ def _coin(name: str, biases: str, sides: str, delta: str, catches: Sequence[str]
 
 
 @cache
-def crafted(algorithm: str) -> tuple[Probe, ...]:
-    """The probes for "pel" or "d-pel", smallest first."""
+def crafted(algorithm: type[EliminationAlgorithm]) -> tuple[Probe, ...]:
+    """The probes for PEL or D-PEL, smallest first."""
     half, quarter, tenth = Fraction(1, 2), Fraction(1, 4), Fraction(1, 10)
-    decomposed = algorithm == "d-pel"
+    decomposed = algorithm.decomposed
     too_high = ("pel-threshold",) if decomposed else ()
     probes = [
         _coin("unlikely-but-plausible", _BIASES, "TT", "1/10", [_LIKELIEST]),

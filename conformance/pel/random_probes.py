@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from pacmdp.conformance.case import Allowance
 from pacmdp.conformance.pel.tracker import EMPTIED, pel_tracker
 from pacmdp.conformance.probe import Probe
+from pacmdp.reference.algorithms.pel import DPEL, PEL, EliminationAlgorithm
 from pacmdp.reference.step import Step
 
 _CHANCES = ("1/2", "1/4", "3/4", "1/10", "9/10")
@@ -25,7 +26,7 @@ _SURE = ("1/2", "9/20", "11/20")
 _GAMBLES = (("0", "1"), ("0", "9/10"), ("1", "0"), ("1/10", "1"))
 _DELTAS = ("1/2", "9/10", "1/5", "1/10")
 _DISCOUNTS = ("1/2", "9/10", "1/4")
-_MAX_PARAMETERS = {"pel": 2, "d-pel": 3}
+_MAX_PARAMETERS = {PEL: 2, DPEL: 3}
 
 
 class _Pair(NamedTuple):
@@ -50,13 +51,13 @@ class _Run(NamedTuple):
     length: int
 
 
-def random_probes(algorithm: str) -> st.SearchStrategy[Probe]:
-    """Probes for "pel" or "d-pel". No script empties a list, whichever side of a tie is taken."""
+def random_probes(algorithm: type[EliminationAlgorithm]) -> st.SearchStrategy[Probe]:
+    """Probes for PEL or D-PEL. No script empties a list, whichever side of a tie is taken."""
     return _probes(algorithm)
 
 
 @st.composite
-def _probes(draw: st.DrawFn, algorithm: str) -> Probe:
+def _probes(draw: st.DrawFn, algorithm: type[EliminationAlgorithm]) -> Probe:
     # Indices are drawn from a fixed range and wrapped, so that a size can shrink without spoiling them.
     states, actions = draw(st.integers(1, 3)), draw(st.integers(2, 3))
     parameters = draw(st.lists(_VALUES, min_size=1, max_size=_MAX_PARAMETERS[algorithm]))
@@ -122,7 +123,7 @@ def _script(runs: Sequence[_Run], pairs: Sequence[Sequence[_Pair]], end: int | N
     return tuple(steps)
 
 
-def _without_emptying(probe: Probe, algorithm: str) -> Probe:
+def _without_emptying(probe: Probe, algorithm: type[EliminationAlgorithm]) -> Probe:
     """The probe, up to the first step that may empty a list."""
     tracker = pel_tracker(probe.case(algorithm, Allowance()))
     for count, step in enumerate(probe.script):

@@ -7,22 +7,17 @@ from pacmdp.conformance.case import Case
 from pacmdp.conformance.pel.plans import TolerantPlans
 from pacmdp.reference.agents.pel.likelihood import Likelihood
 from pacmdp.reference.agents.pel.members import Members
-from pacmdp.reference.errors import InputError
-from pacmdp.reference.models.base import Family
+from pacmdp.reference.algorithms.pel import EliminationAlgorithm
 
 
 class Tables:
     """Each is built when first needed. None refers to the case, so they are freed with it."""
 
     def __init__(self, case: Case) -> None:
-        if not isinstance(case.problem, Family):
-            raise InputError(
-                case.problem.name,
-                f"{case.algorithm} needs a parameter family, and this is a single model",
-                "Declare the unknowns under [parameters].",
-            )
-        self.members = Members(case.problem, decomposed=case.algorithm == "d-pel")
-        self._gamma, self._tolerance = case.gamma, case.tolerance
+        self.members = Members(
+            EliminationAlgorithm.family(case.problem), decomposed=case.algorithm.decomposed
+        )
+        self._gamma, self._tolerance = case.settings.gamma, case.tolerance
         self._likelihoods: dict[type[Likelihood], Likelihood] = {}
 
     @cached_property

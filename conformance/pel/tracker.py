@@ -8,9 +8,9 @@ from pacmdp.conformance.pel.parts import Parts
 from pacmdp.conformance.pel.tables import tables_of
 from pacmdp.conformance.tracker import Expectation, Mismatch, Tracker
 from pacmdp.reference.agents.pel.likelihood import Evidence
+from pacmdp.reference.algorithms.pel import DPEL, PEL, EliminationAlgorithm
 from pacmdp.reference.errors import InputError
 from pacmdp.reference.exact import brief
-from pacmdp.reference.settings import read_delta
 from pacmdp.reference.step import Step
 
 MAX_BRANCHES = 32
@@ -22,8 +22,8 @@ _EQUATION = (
     " step 5 eliminates a value when the likeliest beats it by a ratio above {}"
 )
 _EQUATIONS = {
-    "pel": _EQUATION.format("Algorithm 1", "J", "3 (|Theta| - 1) / delta"),
-    "d-pel": _EQUATION.format("Algorithm 2", "the product of the J^i", "3 sum(|Theta^i| - 1) / delta"),
+    PEL: _EQUATION.format("Algorithm 1", "J", "3 (|Theta| - 1) / delta"),
+    DPEL: _EQUATION.format("Algorithm 2", "the product of the J^i", "3 sum(|Theta^i| - 1) / delta"),
 }
 
 
@@ -39,9 +39,9 @@ class _PelTracker(Tracker):
     """What `judge` learns about the branches takes effect in `observe`, so a step can be judged again."""
 
     def __init__(self, case: Case, parts: Parts) -> None:
-        if case.delta is None:
-            raise InputError("delta", f"{case.algorithm} needs it", "Give the delta that the subject uses.")
-        self._case, self._parts, self._delta = case, parts, read_delta(case.delta)
+        learner = case.settings.learner
+        assert isinstance(learner, EliminationAlgorithm)
+        self._case, self._parts, self._delta = case, parts, learner.delta
         self._tables = tables_of(case)
         self._likelihood = self._tables.likelihood(parts.likelihood)
         self._sizes, self._actions = self._tables.members.list_sizes, case.problem.actions.size

@@ -11,9 +11,10 @@ from pacmdp.conformance.strehl.parts import Parts, using
 from pacmdp.conformance.strehl.variants import ALL, WITH_BONUS, plan_when_known
 from pacmdp.conformance.tracker import Fault
 from pacmdp.reference.agents.strehl.factoring import FlatFactoring
+from pacmdp.reference.algorithms.strehl import FIE0, FRmax
 
 Change = Callable[[Parts], Parts]
-_WITH_THRESHOLD = ("f-rmax", "f-ie0")
+_WITH_THRESHOLD = (FRmax, FIE0)
 
 
 def _off_by(known_at: int, kept: int) -> Change:
@@ -26,13 +27,15 @@ def _off_by(known_at: int, kept: int) -> Change:
 
 
 def _unknown_worth_rmax(parts: Parts) -> Parts:
-    return replace(parts, unknown_value=parts.case.scale.high)
+    return replace(parts, unknown_value=parts.case.settings.reward_range.high)
 
 
 def _vmax_is_rmax(parts: Parts) -> Parts:
     """The same slip, where f-IE also clips at it."""
-    clips = parts.ceiling is not None and parts.case.algorithm != "f-rmax"
-    return replace(_unknown_worth_rmax(parts), ceiling=parts.case.scale.high if clips else parts.ceiling)
+    clips = parts.ceiling is not None and parts.case.settings.algorithm != "f-rmax"
+    return replace(
+        _unknown_worth_rmax(parts), ceiling=parts.case.settings.reward_range.high if clips else parts.ceiling
+    )
 
 
 def _wholly_flat(parts: Parts) -> Parts:
@@ -103,7 +106,7 @@ FAULTS: tuple[Fault[Parts], ...] = (
     ),
     Fault(
         "under-sampled",
-        ("f-rmax",),
+        (FRmax,),
         "A pair's estimate is used in planning before each of its components has m samples.",
         (
             lambda parts: replace(parts, known_at=(1,) * len(parts.kept)),

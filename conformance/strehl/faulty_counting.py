@@ -86,9 +86,9 @@ class WrongBonus(IntervalBonus):
     """The bonus with no root on the count, or added up over the factors."""
 
     def __init__(self, parts: Parts, *, root: bool = True, summed: bool = False) -> None:
-        super().__init__(parts.case.beta, bonus_grid(parts.case))
+        super().__init__((parts.case.settings.beta or ()), bonus_grid(parts.case))
         self._root, self._summed = root, summed
-        self._none_once_known = parts.known_at if parts.case.algorithm == "f-ie0" else None
+        self._none_once_known = parts.known_at if parts.case.settings.algorithm == "f-ie0" else None
 
     def bonus(self, counts: Sequence[int]) -> Fraction | None:
         if not all(counts):
@@ -169,7 +169,9 @@ class OptimisticRewardOnly(MeteredAgent):
         tallies = [self.samples.tally(component) for component in self.factoring.components(state, action)]
         if row is not self._unknown or not all(tallies):
             return row
-        return Row(self.parts.case.scale.high, *self.factoring.transition(state, action, tallies))
+        return Row(
+            self.parts.case.settings.reward_range.high, *self.factoring.transition(state, action, tallies)
+        )
 
     def observe(self, step: Step) -> None:
         unknown = self.optimism.bonus(self.counts(step.state, step.action)) is None

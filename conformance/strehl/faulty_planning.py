@@ -15,7 +15,7 @@ class _Approximate(MeteredAgent):
     def __init__(self, parts: Parts) -> None:
         super().__init__(parts)
         self._gamma = float(parts.gamma)
-        clipped = parts.ceiling is not None and parts.case.algorithm != "f-rmax"
+        clipped = parts.ceiling is not None and parts.case.settings.algorithm != "f-rmax"
         self._ceiling = float(parts.ceiling or 0) if clipped else float("inf")
         self._visited: frozenset[int] = frozenset()
 

@@ -63,17 +63,17 @@ class MeteredAgent(FactoredAgent):
 
 def bonus_grid(case: Case) -> Fraction:
     """The multiple to which a bonus is rounded up."""
-    return (case.scale.width or Fraction(1)) / (1 << BONUS_BITS)
+    return (case.settings.reward_range.width or Fraction(1)) / (1 << BONUS_BITS)
 
 
 def correct_optimism(parts: "Parts") -> Optimism:
     """The rule of the case's algorithm."""
     case = parts.case
-    if case.algorithm == "f-rmax":
+    if case.settings.algorithm == "f-rmax":
         return KnownOrMaximal(parts.known_at)
-    if case.algorithm == "f-ie":
-        return IntervalBonus(case.beta, bonus_grid(case))
-    return BonusUntilKnown(case.beta, bonus_grid(case), parts.known_at)
+    if case.settings.algorithm == "f-ie":
+        return IntervalBonus((case.settings.beta or ()), bonus_grid(case))
+    return BonusUntilKnown((case.settings.beta or ()), bonus_grid(case), parts.known_at)
 
 
 @dataclass(frozen=True)
@@ -106,16 +106,20 @@ def correct_parts(case: Case) -> Parts:
     """The paper's algorithm, clipped. Trackers of one case share its tables."""
     model = acting_model(case.problem)
     declared = case.max_value is not None
-    max_value = case.scale.max_value(case.gamma) if case.max_value is None else case.max_value
+    max_value = (
+        case.settings.reward_range.max_value(case.settings.gamma)
+        if case.max_value is None
+        else case.max_value
+    )
     return Parts(
         case=case,
         model=model,
-        known_at=case.m,
-        kept=case.m,
-        gamma=case.gamma,
+        known_at=(case.settings.m or ()),
+        kept=(case.settings.m or ()),
+        gamma=case.settings.gamma,
         unknown_value=max_value,
         # f-Rmax never clips, and a Vmax of the user's own may lie below some Q.
-        ceiling=None if declared and case.algorithm == "f-rmax" else max_value,
+        ceiling=None if declared and case.settings.algorithm == "f-rmax" else max_value,
         factoring=FlatFactoring() if case.flat else ModelFactoring(model),
         known_rewards=KnownRewards(model),
     )

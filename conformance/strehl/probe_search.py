@@ -20,6 +20,7 @@ from pacmdp.conformance.strehl.parts import Parts
 from pacmdp.conformance.strehl.scenarios import Scenario, draw_scenario
 from pacmdp.conformance.strehl.tracker import StrehlTracker
 from pacmdp.conformance.strehl.variants import VARIANTS
+from pacmdp.reference.algorithms import ALGORITHMS
 
 Changes = Sequence[Callable[[Parts], Parts]]
 Separations = dict[tuple[int, int], int]
@@ -46,7 +47,7 @@ _PATIENCE = Scenario(
 
 def allowed_sets(probe: Probe, algorithm: str, changes: Changes) -> list[set[int]]:
     """What the agent with `changes` may do at each step."""
-    tracker, found = StrehlTracker(probe.case(algorithm, MARGIN), changes), []
+    tracker, found = StrehlTracker(probe.case(ALGORITHMS[algorithm], MARGIN), changes), []
     for step in probe.script:
         found.append(set(tracker.expectation(step.state).allowed))
         tracker.observe(step)
@@ -64,10 +65,16 @@ def first_separation(first: Sequence[set[int]], second: Sequence[set[int]]) -> i
 def _agents(algorithm: str) -> list[tuple[str, Changes]]:
     agents: list[tuple[str, Changes]] = [("correct", [])]
     agents += [
-        (each.name, [form]) for each in VARIANTS if algorithm in each.algorithms for form in each.forms
+        (each.name, [form])
+        for each in VARIANTS
+        if ALGORITHMS[algorithm] in each.algorithms
+        for form in each.forms
     ]
     return agents + [
-        (each.id, [form]) for each in FAULTS if algorithm in each.algorithms for form in each.forms
+        (each.id, [form])
+        for each in FAULTS
+        if ALGORITHMS[algorithm] in each.algorithms
+        for form in each.forms
     ]
 
 

@@ -142,7 +142,7 @@ class StrehlTracker(Tracker):
 
     def expectation(self, state: int) -> Expectation:
         view, parts = self._view(state), self._parts
-        clipped = parts.ceiling is not None and parts.case.algorithm != "f-rmax"
+        clipped = parts.ceiling is not None and parts.case.settings.algorithm != "f-rmax"
         details = [f"Vmax is {show(parts.unknown_value)}" + (", and Q is clipped there." if clipped else ".")]
         if self._shift:
             details.append(
@@ -151,7 +151,7 @@ class StrehlTracker(Tracker):
         return Expectation(
             allowed=tuple(sorted(view.allowed)),
             q=view.q,
-            equation=_EQUATIONS[parts.case.algorithm],
+            equation=_EQUATIONS[parts.case.settings.algorithm],
             counts=tuple(tuple(self._acting.counts(state, action)) for action in range(len(view.q))),
             details=tuple(details),
         )

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from pacmdp.conformance.strehl.parts import Parts, using
 from pacmdp.conformance.tracker import Variant
+from pacmdp.reference.algorithms.strehl import FIE, FIE0, FRmax
 
-ALL = ("f-rmax", "f-ie", "f-ie0")
-WITH_BONUS = ("f-ie", "f-ie0")
+ALL = (FRmax, FIE, FIE0)
+WITH_BONUS = (FIE, FIE0)
 _STALE = "the proof needs the policy to be greedy for the newest counts"
 
 
@@ -18,7 +19,7 @@ def keep_all(parts: Parts) -> Parts:
 
 def plan_when_known(parts: Parts) -> Parts:
     """An R-max that samples on after m often plans only when something becomes known."""
-    lazy = parts.case.algorithm == "f-rmax" and parts.schedule == "at once"
+    lazy = parts.case.settings.algorithm == "f-rmax" and parts.schedule == "at once"
     return replace(parts, schedule="when known") if lazy else parts
 
 
@@ -31,7 +32,7 @@ VARIANTS: tuple[Variant[Parts], ...] = (
         "m_i pays for learned rewards only in a flat model whose rewards are not random",
         (
             using(rewards_kept=lambda parts: max(parts.kept)),
-            using(rewards_kept=lambda parts: max(parts.case.m)),
+            using(rewards_kept=lambda parts: max(parts.case.settings.m or ())),
         ),
     ),
     Variant(

@@ -53,6 +53,7 @@ class Algorithm(ABC):
     learns: what `Agent.learned` counts, for reports.
     theorem: the result that bounds its mistakes, or None if we give no bound.
     form: the exact form of the algorithm that the bound is about.
+    decomposed: it keeps a list of plausible values for each component of a parameter.
     """
 
     name: ClassVar[str]
@@ -61,6 +62,7 @@ class Algorithm(ABC):
     learns: ClassVar[str]
     theorem: ClassVar[str | None] = None
     form: ClassVar[str] = ""
+    decomposed: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod

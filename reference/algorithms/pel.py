@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import ClassVar, Self
+from typing import Self
 
 from pacmdp.reference.agents.base import Agent
 from pacmdp.reference.algorithms.base import AgentOptions, Algorithm
@@ -16,14 +16,10 @@ from pacmdp.reference.settings import read_delta
 
 @dataclass(frozen=True)
 class EliminationAlgorithm(Algorithm):
-    """What the two share. `delta` sets the threshold at which a parameter value is eliminated.
-
-    decomposed: each component of the parameter is tested apart from the others.
-    """
+    """What the two share. `delta` sets the threshold at which a parameter value is eliminated."""
 
     delta: Fraction
 
-    decomposed: ClassVar[bool]
     learns = "values eliminated"
 
     @classmethod

@@ -245,7 +245,7 @@ def test_the_manual_lists_every_fault_and_variant():
         ("sysadmin:3 --algorithm f-rmax --m 5", "exactly one subject"),
         ("--algorithm f-rmax --m 5 --trace x.jsonl", "only on its model"),
         ("--algorithm f-rmax --m 5 --command true", "its own model and settings"),
-        ("--algorithm rtdp-ie --command true", "cannot be checked"),
+        ("--algorithm rtdp-ie --command true", "has no checker"),
         ("--algorithm f-rmax --command true --variant replan-lat", "Did you mean 'replan-late'"),
         ("--algorithm f-rmax --command true --timeout 0", "out of range"),
         ("--algorithm f-rmax --command no-such-program-anywhere", "no-such-program"),

@@ -11,9 +11,10 @@ from pacmdp.conformance.case import Allowance
 from pacmdp.conformance.pel.faults import FAULTS
 from pacmdp.conformance.pel.probes import crafted
 from pacmdp.conformance.pel.tracker import EMPTIED, pel_tracker
+from pacmdp.reference.algorithms.pel import DPEL, PEL
 from pacmdp.reference.models.base import Outcome
 
-each_algorithm = pytest.mark.parametrize("algorithm", ["pel", "d-pel"])
+each_algorithm = pytest.mark.parametrize("algorithm", [PEL, DPEL])
 TIES = "steps with a ratio equal to the threshold"
 # Over 100 times the default tolerance of any probe.
 WIDE = Fraction(1, 40)
@@ -96,4 +97,4 @@ def test_a_threshold_that_is_off_by_a_tenth_is_caught(algorithm, factor):
 
 
 def test_d_pel_is_probed_with_up_to_three_components():
-    assert {len(probe.problem.components) for probe in crafted("d-pel")} == {1, 2, 3}
+    assert {len(probe.problem.components) for probe in crafted(DPEL)} == {1, 2, 3}

@@ -20,6 +20,8 @@ from pacmdp.conformance.pel.tables import tables_of
 from pacmdp.conformance.pel.tracker import EMPTIED, pel_tracker
 from pacmdp.reference.agents.pel import plans
 from pacmdp.reference.agents.pel.agent import d_pel, pel
+from pacmdp.reference.algorithms.base import AgentSettings
+from pacmdp.reference.algorithms.pel import DPEL, PEL
 from pacmdp.reference.environment import Environment, interact
 from pacmdp.reference.models.base import Outcome
 from pacmdp.reference.models.listed import ListedFamily
@@ -28,7 +30,7 @@ from pacmdp.reference.models.reward_range import reward_range
 from pacmdp.reference.models.table import TableModel
 from pacmdp.reference.step import Step
 
-AGENTS = {"pel": pel, "d-pel": d_pel}
+AGENTS = {PEL: pel, DPEL: d_pel}
 FORMS = {fault.id: fault.forms for fault in FAULTS}
 HALF = Fraction(1, 2)
 REST, FLIP = 0, 1
@@ -36,9 +38,13 @@ TAILS, HEADS = Step(0, FLIP, Fraction(0), 0), Step(0, FLIP, Fraction(1), 0)
 each_algorithm = pytest.mark.parametrize("algorithm", AGENTS)
 
 
-def case_of(family, algorithm="pel", gamma=HALF, delta=HALF, **allowance):
+def case_of(family, algorithm=PEL, gamma=HALF, delta=HALF, **allowance):
     scale = reward_range(family, None, means=False)
-    return Case(family, algorithm, gamma, scale, delta=Fraction(delta), allowance=Allowance(**allowance))
+    return Case(
+        family,
+        AgentSettings(algorithm(Fraction(delta)), gamma, scale, delta=Fraction(delta)),
+        allowance=Allowance(**allowance),
+    )
 
 
 def coins(*biases, unit=1):
@@ -62,10 +68,10 @@ def verdicts(tracker, steps):
 def plain_agent(case):
     family = case.problem
     laws = tabulate_members(family)
-    q = [optimal_q(own, family.states.size, family.actions.size, case.gamma) for own in laws]
-    if case.algorithm == "pel":
-        return PlainPel(laws, q, case.delta)
-    return PlainDPel(laws, q, case.delta, component_vectors(family))
+    q = [optimal_q(own, family.states.size, family.actions.size, case.settings.gamma) for own in laws]
+    if case.algorithm is PEL:
+        return PlainPel(laws, q, case.settings.delta)
+    return PlainDPel(laws, q, case.settings.delta, component_vectors(family))
 
 
 def observe_plainly(agent, step):
@@ -89,10 +95,10 @@ def test_the_reference_is_accepted_and_exactly_its_actions_are_allowed(algorithm
     assert exact.exercised()["values eliminated"] == agent.learned()
 
 
-@given(random_probes("d-pel"), st.sampled_from(["1/100", "1/8", "1/4", "1/2", "1"]).map(Fraction))
+@given(random_probes(DPEL), st.sampled_from(["1/100", "1/8", "1/4", "1/2", "1"]).map(Fraction))
 @settings(max_examples=settings().max_examples // 2)
 def test_the_tolerance_means_what_it_says(probe, tolerance):
-    case = probe.case("d-pel", Allowance(tolerance=tolerance, exact=True))
+    case = probe.case(DPEL, Allowance(tolerance=tolerance, exact=True))
     tracker, plain = pel_tracker(case), plain_agent(case)
     for step in probe.script:
         rows = [plain.q[theta][step.state] for theta in plain.composite()]
@@ -196,10 +202,10 @@ def test_a_step_is_informative_only_if_it_could_have_been_wrong():
 
 
 @pytest.mark.parametrize("form", range(4))
-@given(probe=random_probes("pel"), pick=st.sampled_from([min, max]))
+@given(probe=random_probes(PEL), pick=st.sampled_from([min, max]))
 @settings(max_examples=10)
 def test_a_frozen_agent_is_explained_by_its_form(form, probe, pick):
-    case = probe.case("pel", Allowance(exact=True))
+    case = probe.case(PEL, Allowance(exact=True))
     tracker, plain = pel_tracker(case, [FORMS["frozen-parameter"][form]]), plain_agent(case)
     theta = seen = None
     for step in probe.script:
@@ -214,10 +220,10 @@ def test_a_frozen_agent_is_explained_by_its_form(form, probe, pick):
 
 
 @pytest.mark.parametrize("form", range(2))
-@given(probe=random_probes("pel"))
+@given(probe=random_probes(PEL))
 @settings(max_examples=10)
 def test_an_agent_that_ignores_rewards_is_explained_by_its_form(form, probe):
-    case = probe.case("pel", Allowance(exact=True))
+    case = probe.case(PEL, Allowance(exact=True))
     tracker, plain = pel_tracker(case, [FORMS["reward-ignored"][form]]), plain_agent(case)
     plain.step_likelihoods = lambda pair, seen: [
         {
@@ -232,7 +238,7 @@ def test_an_agent_that_ignores_rewards_is_explained_by_its_form(form, probe):
 
 
 def test_trackers_share_tables_that_die_with_the_case():
-    case = crafted("pel")[0].case("pel", Allowance())
+    case = crafted(PEL)[0].case(PEL, Allowance())
     pel_tracker(case).expectation(0)
     tables = weakref.ref(tables_of(case))
     assert tables_of(case) is tables()
@@ -243,7 +249,7 @@ def test_trackers_share_tables_that_die_with_the_case():
 
 def test_a_mismatch_on_the_queue_needs_few_exact_solves(monkeypatch):
     case = case_of(queue(), gamma=Fraction(9, 10), delta="1/10")
-    agent = pel(case.problem, case.gamma, case.delta)
+    agent = pel(case.problem, case.settings.gamma, case.settings.delta)
     steps = list(interact(Environment(case.problem.true_model(), random.Random(0)), agent, 300))
     solves, solve = itertools.count(), plans.solve_table
     monkeypatch.setattr(plans, "solve_table", lambda *arguments: (next(solves), solve(*arguments))[1])

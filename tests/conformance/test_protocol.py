@@ -23,12 +23,23 @@ from pacmdp.conformance.live.messages import act_message, init_message, observe_
 from pacmdp.conformance.live.objects import ObjectSubject
 from pacmdp.conformance.live.program import ProgramSubject
 from pacmdp.conformance.live.subject import Reply, SubjectFailure
+from pacmdp.reference.algorithms.base import AgentSettings
+from pacmdp.reference.algorithms.pel import DPEL, PEL
+from pacmdp.reference.algorithms.strehl import FIE, FRmax
 from pacmdp.reference.rewards import UNIT_RANGE
 
 ROOT = Path(__file__).parents[2]
 HALF = Fraction(1, 2)
 EXACT = Allowance(exact=True)
-BANDIT = Case(TableModel([[[(1, 0, "1/2")], [(1, 0, 1)]]]), "f-rmax", HALF, UNIT_RANGE, m=(1,), flat=True)
+
+
+def case_of(problem, learner, **declared):
+    return Case(
+        problem, AgentSettings(learner, HALF, UNIT_RANGE, delta=getattr(learner, "delta", None)), **declared
+    )
+
+
+BANDIT = case_of(TableModel([[[(1, 0, "1/2")], [(1, 0, 1)]]]), FRmax(m=(1,), flat=True))
 PULL = Step(0, 0, HALF, 0)
 
 
@@ -63,11 +74,11 @@ def two_coins():
     )
 
 
-COINS = Case(ListedFamily({"a": coin(Fraction(1, 7)), "b": coin(HALF)}), "pel", HALF, UNIT_RANGE, delta=HALF)
+COINS = case_of(ListedFamily({"a": coin(Fraction(1, 7)), "b": coin(HALF)}), PEL(HALF))
 
 
 def two_coin_case(algorithm):
-    return Case(two_coins(), algorithm, HALF, UNIT_RANGE, delta=HALF, allowance=EXACT)
+    return case_of(two_coins(), {"pel": PEL, "d-pel": DPEL}[algorithm](HALF), allowance=EXACT)
 
 
 def test_the_manuals_exchange_is_real():
@@ -81,7 +92,7 @@ def test_the_manuals_exchange_is_real():
 
 
 def test_a_factored_model_shows_its_structure_and_no_probabilities():
-    assert init_message(Case(switches(), "f-rmax", HALF, UNIT_RANGE, m=(1, 2)))["model"] == {
+    assert init_message(case_of(switches(), FRmax(m=(1, 2))))["model"] == {
         "states": 4,
         "actions": 2,
         "factors": [2, 2],
@@ -92,13 +103,13 @@ def test_a_factored_model_shows_its_structure_and_no_probabilities():
 
 
 def test_a_flattened_model_has_a_component_for_each_pair():
-    model = init_message(Case(switches(), "f-rmax", HALF, UNIT_RANGE, m=(1,), flat=True))["model"]
+    model = init_message(case_of(switches(), FRmax(m=(1,), flat=True)))["model"]
     assert (model["factors"], model["ends"]) == ([4], None)
     assert model["components"] == [[[0], [1]], [[2], [3]], [[4], [5]], [[6], [7]]]
 
 
 def test_an_exact_subject_gets_text():
-    case = replace(BANDIT, algorithm="f-ie", beta=(Fraction(1, 3),), max_value=Fraction(7), allowance=EXACT)
+    case = case_of(BANDIT.problem, FIE((1,), (Fraction(1, 3),)), max_value=Fraction(7), allowance=EXACT)
     message = init_message(case)
     assert [message[key] for key in ("gamma", "m", "beta", "vmax", "residual")] == [
         "1/2",
@@ -126,7 +137,7 @@ def test_a_family_shows_each_parameters_law(algorithm):
 
 def test_a_huge_model_is_refused():
     with pytest.raises(InputError, match="check a trace"):
-        init_message(Case(pacmdp.load("sysadmin:30"), "f-rmax", HALF, UNIT_RANGE, m=(1,) * 30))
+        init_message(case_of(pacmdp.load("sysadmin:30"), FRmax(m=(1,) * 30)))
 
 
 def reply_to(answer, case=BANDIT):

@@ -3,6 +3,7 @@ import pytest
 from pacmdp.conformance.hypotheses import FAULTS, faults_of
 from pacmdp.conformance.strehl.probe_search import allowed_sets, first_separation
 from pacmdp.conformance.strehl.probes import crafted
+from pacmdp.reference.algorithms import ALGORITHMS
 
 
 @pytest.mark.parametrize("flat", [True, False], ids=["flat", "factored"])
@@ -10,7 +11,7 @@ from pacmdp.conformance.strehl.probes import crafted
 def test_every_fault_is_turned_into_a_forbidden_action(algorithm, flat):
     probes = [probe for probe in crafted(algorithm) if len(probe.m) == 1 or not flat]
     tagged = {name for probe in probes for name in probe.catches}
-    assert tagged == {fault.id for fault in faults_of(algorithm, flat=flat, exact=False)}
+    assert tagged == {fault.id for fault in faults_of(ALGORITHMS[algorithm], flat=flat, exact=False)}
 
 
 @pytest.mark.parametrize("algorithm", ["f-rmax", "f-ie", "f-ie0"])
