@@ -56,6 +56,21 @@ class VariableDraw(NamedTuple):
         return outcome if self.positions is None else self.positions[outcome]
 
 
+class LeafParts(NamedTuple):
+    """The leaves below `independent_draws`, in parts that many pairs can share. The rewards add up.
+
+    fixed: what every path pays.
+    by_variable: for some variables, by number, what is paid at each next position.
+    joint: from the next state, the rest of the reward and the successor.
+    key: pairs with equal keys have the same `joint`.
+    """
+
+    fixed: Fraction
+    by_variable: Mapping[int, Callable[[int], Fraction]]
+    joint: Callable[[int], Leaf]
+    key: Hashable
+
+
 class StepTree(ABC):
     """The trees of all pairs of one model. Only `true_law` reads a probability that the agent must learn."""
 
@@ -90,6 +105,10 @@ class StepTree(ABC):
 
     def independent_draws(self, state: int, action: int) -> Sequence[VariableDraw] | None:
         """One draw for each state variable, if they are the whole tree and none depends on another."""
+        return None
+
+    def leaf_parts(self, state: int, action: int) -> LeafParts | None:
+        """What spares a planner from listing the paths of `independent_draws`, where there are such."""
         return None
 
     def describe(self, component: Component) -> str:

@@ -19,7 +19,7 @@ from pacmdp.reference import laws
 from pacmdp.reference.errors import LimitError, ModelError
 from pacmdp.reference.exact import exact
 from pacmdp.reference.models.base import END, Family, Model, Outcome, Problem, acting_model
-from pacmdp.reference.models.trees import Component, Law, Leaf, Node, StepTree, VariableDraw
+from pacmdp.reference.models.trees import Component, Law, Leaf, LeafParts, Node, StepTree, VariableDraw
 from pacmdp.reference.step import Step
 from pacmdp.reference.structure import Factor, Structure, flat_structure
 
@@ -101,6 +101,14 @@ class FactoredTree(ProductTree):
 
     def independent_draws(self, state: int, action: int) -> Sequence[VariableDraw]:
         return [VariableDraw(component) for component in self.components(state, action)]
+
+    def leaf_parts(self, state: int, action: int) -> LeafParts:
+        can_end = self.problem.can_terminate
+
+        def joint(after: int) -> Leaf:
+            return Leaf(Fraction(0), END if can_end and self._truth.ends(state, action, after) else after)
+
+        return LeafParts(self._truth.mean_reward(state, action), {}, joint, can_end and (state, action))
 
     def factor_names(self) -> Sequence[str]:
         return [variable.name for variable in self.problem.states.variables]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 
 from pacmdp.reference.errors import LimitError, located
-from pacmdp.reference.models.base import Model
+from pacmdp.reference.models.base import Model, Problem
 from pacmdp.reference.planning.rows import Row, Table
 from pacmdp.reference.planning.solver import Solution, solve_table
 
@@ -44,7 +44,7 @@ def _extend(table: dict[int, list[Row]], model: Model, roots: Iterable[int], ent
     """Add every state that `roots` lead to, and return the new count of entries."""
     waiting = list(set(roots) - table.keys())
     found = {*table, *waiting}
-    _check_size(model, len(found), entries)
+    check_size(model, len(found), entries)
     while waiting:
         state = waiting.pop()
         table[state] = []
@@ -55,11 +55,12 @@ def _extend(table: dict[int, list[Row]], model: Model, roots: Iterable[int], ent
             if len(found) < model.states.size and not found.issuperset(row.successors):
                 waiting += set(row.successors) - found
                 found.update(row.successors)
-            _check_size(model, len(found), entries)
+            check_size(model, len(found), entries)
     return entries
 
 
-def _check_size(model: Model, states: int, entries: int) -> None:
+def check_size(model: Problem, states: int, entries: int) -> None:
+    """Refuse more reachable states or transitions than can be planned for."""
     if states > MAX_STATES:
         excess = f"{MAX_STATES:,} states"
     elif states * model.actions.size > MAX_PAIRS:

@@ -17,13 +17,15 @@ from functools import cached_property, partial
 from pacmdp.reference import chances
 from pacmdp.reference.errors import ImpossibleObservationError, InputError, LimitError, ModelError, quoted
 from pacmdp.reference.exact import exact, show
-from pacmdp.reference.models.trees import Component, Law, Leaf, Node, StepTree, VariableDraw
+from pacmdp.reference.models.base import END
+from pacmdp.reference.models.trees import Component, Law, Leaf, LeafParts, Node, StepTree, VariableDraw
 from pacmdp.reference.models.views import leaf_of
-from pacmdp.reference.rules.boxes import Budget, Context, Memo
+from pacmdp.reference.rules.boxes import Budget, Context, Memo, contains
 from pacmdp.reference.rules.cells import conditionals, possible_values
 from pacmdp.reference.rules.components import count_rule_components, most_at_once
 from pacmdp.reference.rules.draws import Case, Draw
 from pacmdp.reference.rules.system import MAX_CHECKED_LAWS, System
+from pacmdp.reference.rules.terms import Summand
 from pacmdp.reference.step import Step
 from pacmdp.reference.structure import Factor, Structure
 from pacmdp.reference.variables import label
@@ -81,6 +83,33 @@ class RuleTree(StepTree):
             return None
         context = self._network.context(0, state, action)
         return [made.at(context) for made in self._made]
+
+    def leaf_parts(self, state: int, action: int) -> LeafParts | None:
+        network, summands, endings = self._network, self._system.summands, self._system.endings
+        if network.slots.coupling:
+            return None
+        context, slots = network.context(0, state, action), network.slots.next
+        several = [term for term in summands if len(term.drawn) > 1]
+
+        def paid(terms: Sequence[Summand], step: Context) -> Fraction:
+            return sum(filter(None, (term.amount(step) for term in terms)), Fraction(0))
+
+        def paid_at(terms: Sequence[Summand], slot: int, position: int) -> Fraction:
+            return paid(terms, context | {slot: position})
+
+        def joint(after: int) -> Leaf:
+            step = context | dict(zip(slots, network.states.positions(after), strict=True))
+            return Leaf(paid(several, step), END if any(contains(each, step) for each in endings) else after)
+
+        by_variable = {
+            variable: partial(paid_at, terms, slot)
+            for variable, slot in enumerate(slots)
+            if (terms := [term for term in summands if term.drawn == [slot]])
+        }
+        key = tuple(context.get(slot) for read in (*endings, *(t.reads for t in several)) for slot in read)
+        return LeafParts(
+            paid([term for term in summands if not term.drawn], context), by_variable, joint, key
+        )
 
     def observed(self, step: Step) -> Sequence[tuple[Component, Hashable]]:
         network, found = self._network, list[tuple[Component, Hashable]]()
