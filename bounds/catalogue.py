@@ -1,48 +1,48 @@
-"""Which routes each algorithm has. A route is built when it is first asked for."""
+"""Which routes each algorithm has. They are built when they are first asked for."""
 
 from collections.abc import Callable
 from functools import cache, partial
 
 from pacmdp.bounds import pel, strehl
 from pacmdp.bounds.route import Route
-from pacmdp.reference.algorithms import algorithm_named
+from pacmdp.reference.algorithms import ALGORITHMS, algorithm_named
+from pacmdp.reference.algorithms.base import Algorithm, ByAlgorithm
+from pacmdp.reference.algorithms.pel import DPEL, PEL
+from pacmdp.reference.algorithms.strehl import FIE, FIE0, FRmax
 from pacmdp.reference.errors import InputError, NoGuaranteeError, quoted, suggest
 
-_ROUTES: dict[str, dict[str, Callable[[], Route]]] = {
-    "f-rmax": {
-        "printed": strehl.rmax_printed,
-        "paper": strehl.rmax_paper,
-        "tight": strehl.rmax_tight,
-        "support": strehl.rmax_support,
+_PEL_ROUTES = (pel.printed, pel.paper, pel.tight, pel.instance)
+_BUILDERS = ByAlgorithm[tuple[Callable[[], Route], ...]](
+    "route",
+    {
+        FRmax: (strehl.rmax_printed, strehl.rmax_paper, strehl.rmax_tight, strehl.rmax_support),
+        FIE: (strehl.ie_printed, strehl.ie_paper, strehl.ie_tight),
+        FIE0: (strehl.ie0_tight,),
+        PEL: tuple(partial(build, PEL) for build in _PEL_ROUTES),
+        DPEL: tuple(partial(build, DPEL) for build in _PEL_ROUTES),
     },
-    "f-ie": {"printed": strehl.ie_printed, "paper": strehl.ie_paper, "tight": strehl.ie_tight},
-    "f-ie0": {"tight": strehl.ie0_tight},
-    **{
-        name: {
-            build.__name__: partial(build, name)
-            for build in (pel.printed, pel.paper, pel.tight, pel.instance)
-        }
-        for name in ("pel", "d-pel")
-    },
-}
+)
+
+
+@cache
+def routes_of(algorithm: type[Algorithm]) -> tuple[Route, ...]:
+    """All of `algorithm`'s routes, in the order in which they are listed."""
+    if algorithm.theorem is None:
+        others = ", ".join(name for name, each in ALGORITHMS.items() if each.theorem)
+        raise NoGuaranteeError(
+            "algorithm", f"{algorithm.title} is a baseline, with no bound here", f"Use one of {others}."
+        )
+    return tuple(build() for build in _BUILDERS[algorithm])
 
 
 def route_names(algorithm: str) -> tuple[str, ...]:
     """The routes of `algorithm`."""
-    chosen = algorithm_named(algorithm)
-    if chosen.name not in _ROUTES:
-        raise NoGuaranteeError(
-            "algorithm",
-            f"{chosen.title} is a baseline, with no bound here",
-            f"Use one of {', '.join(_ROUTES)}.",
-        )
-    return tuple(_ROUTES[chosen.name])
+    return tuple(route.name for route in routes_of(algorithm_named(algorithm)))
 
 
-@cache
 def formula(algorithm: str, route: str) -> Route:
     """The sympy steps of one route, such as formula("f-rmax", "tight")."""
-    names = route_names(algorithm)
-    if route not in names:
-        raise InputError("route", f"{algorithm} has none called {quoted(route)}", suggest(route, names))
-    return _ROUTES[algorithm_named(algorithm).name][route]()
+    routes = {each.name: each for each in routes_of(algorithm_named(algorithm))}
+    if route not in routes:
+        raise InputError("route", f"{algorithm} has none called {quoted(route)}", suggest(route, routes))
+    return routes[route]

@@ -8,13 +8,15 @@ from functools import reduce
 
 from sympy import Add, Expr, Max, Mul, Piecewise, Pow, Sum, Symbol, ceiling, floor, log
 
-from pacmdp.bounds.route import Route
+from pacmdp.bounds.records import WorkLine
+from pacmdp.bounds.route import Definition, Route
 from pacmdp.reference.intervals import FIRST_BITS, MAX_BITS, Interval, precisions
 
 Values = Mapping[Symbol, Fraction | int | None]
 
 _HOPELESSLY_CLOSE = Fraction(1, 2**512)
 _MAX_POWER_BITS = 10**6
+_WORK_DIGITS = 15
 
 
 class Evaluator:
@@ -51,6 +53,28 @@ class Evaluator:
     def close(self, expression: Expr, digits: int) -> Interval:
         """An enclosure of a number that is not negative, narrow enough to give `digits` digits."""
         return self._refine(expression, lambda found: (found.high - found.low) * 10**digits <= found.low)
+
+    def input_lines(self) -> list[WorkLine]:
+        """The given values that the route reads."""
+        return [
+            WorkLine(symbol, None, None if value is None else Interval.point(value), "input", "")
+            for symbol, value in self._values.items()
+            if self.route.reads(symbol)
+        ]
+
+    def step_lines(self, steps: Sequence[Definition], factor: str | None = None) -> list[WorkLine]:
+        """Each of `steps` with its value."""
+        return [
+            WorkLine(
+                each.symbol,
+                each.expression,
+                self.close(each.symbol, _WORK_DIGITS),
+                each.claim,
+                each.meaning,
+                factor,
+            )
+            for each in steps
+        ]
 
     def _refine(self, expression: Expr, good_enough: Callable[[Interval], bool]) -> Interval:
         found = None

@@ -1,5 +1,6 @@
 """m_i, beta_i and the mistake bound of Strehl's algorithms, and the epsilon that a given m guarantees."""
 
+import itertools
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
@@ -7,16 +8,17 @@ from fractions import Fraction
 from sympy import sqrt
 
 from pacmdp.bounds import symbols
-from pacmdp.bounds.bonus import GRID_BITS, rounded_beta
 from pacmdp.bounds.evaluation import Evaluator, Values
 from pacmdp.bounds.records import Question, RouteBound, WorkLine
 from pacmdp.bounds.route import Route
-from pacmdp.bounds.symbols import N_i, beta_i, d_i, m_i, r_i
-from pacmdp.bounds.work import input_lines, step_lines
+from pacmdp.bounds.symbols import N_i, b_max, beta_i, d_i, m_i, r_i
+from pacmdp.reference.algorithms.strehl import BONUS_BITS
 from pacmdp.reference.exact import fraction_text, to_decimal
 from pacmdp.reference.intervals import Interval
 
 _EPSILON_DIGITS = 10
+_FIRST_DIGITS = 12
+_HEADROOM = b_max - beta_i / sqrt(m_i)
 
 
 def prescribe(route: Route, question: Question, epsilon: Fraction) -> RouteBound:
@@ -25,7 +27,7 @@ def prescribe(route: Route, question: Question, epsilon: Fraction) -> RouteBound
         ones = (1,) * question.structure.n
         if not route.defines(beta_i):
             return RouteBound(route.name, route.basis, epsilon, 0, ones)
-        return RouteBound(route.name, route.basis, epsilon, 0, ones, (Fraction(0),) * len(ones), GRID_BITS)
+        return RouteBound(route.name, route.basis, epsilon, 0, ones, (Fraction(0),) * len(ones), BONUS_BITS)
     at = _evaluator(route, question, question.unit_epsilon(epsilon))
     return _bound_at(at, question, epsilon, _least_sample_sizes(at, question))
 
@@ -56,9 +58,9 @@ def invert(route: Route, question: Question, m: Sequence[int]) -> RouteBound:
     return _bound_at(_evaluator(route, question, epsilon / question.scale.width), question, epsilon, m)
 
 
-def _inputs(question: Question, unit_epsilon: Fraction) -> Values:
+def _evaluator(route: Route, question: Question, unit_epsilon: Fraction) -> Evaluator:
     structure = question.structure
-    return {
+    inputs: Values = {
         symbols.gamma: question.gamma,
         symbols.epsilon: unit_epsilon,
         symbols.delta: question.delta,
@@ -68,10 +70,7 @@ def _inputs(question: Question, unit_epsilon: Fraction) -> Values:
         symbols.k: structure.most_draws,
         symbols.C: 1,
     }
-
-
-def _evaluator(route: Route, question: Question, unit_epsilon: Fraction) -> Evaluator:
-    return Evaluator(route, _inputs(question, unit_epsilon), max_bits=question.max_bits)
+    return Evaluator(route, inputs, max_bits=question.max_bits)
 
 
 def _least_sample_sizes(at: Evaluator, question: Question) -> list[int]:
@@ -105,18 +104,18 @@ def _with_totals(at: Evaluator, question: Question, m: Sequence[int]) -> Evaluat
 
 def _bound_at(at: Evaluator, question: Question, epsilon: Fraction, m: Sequence[int]) -> RouteBound:
     route, width = at.route, question.scale.width
-    work = input_lines(route, _inputs(question, epsilon / width)) + step_lines(route.setup, at)
+    work = at.input_lines() + at.step_lines(route.setup)
     bonuses = {}
     for d, size in sorted(kinds_of(question, m)):
         factor, kind = at.given({d_i: d, m_i: size}), f"d_i = {fraction_text(d)}"
-        work += step_lines(route.per_factor, factor, kind)
+        work += factor.step_lines(route.per_factor, kind)
         work.append(
             WorkLine(m_i, None, Interval.point(size), "definition", "a whole number from r_i up", kind)
         )
         if route.defines(beta_i):
             bonuses[d, size] = rounded_beta(factor, width)
     totals = _with_totals(at, question, m)
-    work += step_lines(route.total, totals)
+    work += totals.step_lines(route.total)
     kinds = zip((factor.values for factor in question.structure.factors), m, strict=True)
     return RouteBound(
         route.name,
@@ -129,3 +128,25 @@ def _bound_at(at: Evaluator, question: Question, epsilon: Fraction, m: Sequence[
         settled=not at.unsettled,
         work=tuple(work),
     )
+
+
+def rounded_beta(factor: Evaluator, width: Fraction) -> tuple[Fraction, int]:
+    """Beta in the user's units, rounded up, and the bits to which the agent may round its bonus up.
+
+    Optimism only needs beta to be large enough. Accuracy needs the bonus on a known pair to stay below
+    b_max, and a least m_i leaves little room there. Each rounding gets at most half of that room.
+    """
+
+    def beta_to(digits: int) -> Fraction:
+        return Fraction(to_decimal(factor.close(beta_i, digits + 3).high * width, digits, "up"))
+
+    if not factor.route.defines(b_max) or beta_to(1) == 0:
+        return beta_to(_FIRST_DIGITS), BONUS_BITS
+    half_room = factor.close(_HEADROOM, 1).low / 2
+    if half_room <= 0:
+        raise ArithmeticError("m_i leaves no room to round beta")
+    bits = next(bits for bits in itertools.count(BONUS_BITS, BONUS_BITS) if half_room * 2**bits >= 1)
+    digits = _FIRST_DIGITS
+    while factor.given({beta_i: beta_to(digits) / width}).close(_HEADROOM, 1).low < half_room:
+        digits += max(2, digits // 8)
+    return beta_to(digits), bits

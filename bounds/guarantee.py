@@ -16,13 +16,7 @@ _BASES = {
     "our own proof": "our own sharpening of {theorem}; " + _INFORMAL,
     "machine-checked": "our explicit form of {theorem}, proved in Coq for deterministic tie rules",
 }
-# The claims whose Coq statements end in a route's own m_i and count.
-_WHOLE_ROUTES = {("f-rmax", "paper"): "strehl/theorem-2", ("f-rmax", "tight"): "tight/f-rmax"}
 _NO_TIME_LIMIT = "The run has no time limit, unless the clock is part of the state."
-_CONDITIONS = {
-    "factors": "The agent is given the true mean rewards and the dependency function, and plans exactly.",
-    "parameters": "The true parameter is in the family, and the agent plans exactly for each member.",
-}
 _NO_END = "The task never ends. For one with episodes, give the model in place of its sizes."
 _ENDING = "The agent values the end of an episode at 0; mistakes are summed over all episodes."
 
@@ -32,9 +26,8 @@ def basis_of(route: Route, question: Question, epsilon: Fraction | None) -> Basi
 
     Coq's theorems are about continuing tasks and an epsilon below the span of the values.
     """
-    claim = _WHOLE_ROUTES.get((route.algorithm, route.name))
     covered = not question.can_terminate and (epsilon is None or epsilon < question.value_span)
-    return "machine-checked" if claim and covered and machine_checked(claim) else route.basis
+    return "machine-checked" if route.proof and covered and machine_checked(route.proof) else route.basis
 
 
 def sentence(algorithm: type[Algorithm], question: Question, best: RouteBound | None) -> str:
@@ -68,14 +61,10 @@ def _confidence(delta: Fraction) -> str:
     return plain if len(plain) <= 10 else f"1 - {show(delta)}"
 
 
-def conditions(algorithm: type[Algorithm], question: Question) -> tuple[str, ...]:
+def conditions(route: Route, question: Question) -> tuple[str, ...]:
     """What must hold of the agent and the run, and of a model that is known only by its sizes."""
     ending = {True: [_ENDING], False: [], None: [_NO_END]}[question.can_terminate]
-    return (
-        _CONDITIONS["factors" if issubclass(algorithm, FactoredAlgorithm) else "parameters"],
-        _NO_TIME_LIMIT,
-        *ending,
-    )
+    return (*route.premises.hypotheses, _NO_TIME_LIMIT, *ending)
 
 
 def range_notes(algorithm: type[Algorithm], used: RewardScale, narrowest: RewardScale | None) -> list[str]:

@@ -6,6 +6,8 @@ from typing import Literal, TypeAlias
 from sympy import Expr, Symbol
 
 from pacmdp.bounds import symbols
+from pacmdp.reference.algorithms.pel import EliminationAlgorithm
+from pacmdp.reference.algorithms.strehl import RewardSource
 from pacmdp.reference.display import Displayed
 from pacmdp.reference.errors import InputError, quoted, suggest
 
@@ -23,6 +25,28 @@ class Definition:
 
 
 @dataclass(frozen=True)
+class Premises:
+    """What a proof takes for granted about the agent and the model.
+
+    hypotheses: the conditions that are printed beside the numbers.
+    known: what the agent is told of the model.
+    rewards: for an agent with sample sizes, its setting of that name, which also picks its tree of draws.
+        With "known" the sizes are Strehl's factors. With "outcomes" they are the supports of the model's own tree.
+    tester: for an agent that tests parameters, the algorithm, which says what sets it tests.
+    """
+
+    hypotheses: tuple[str, ...] = ()
+    known: tuple[str, ...] = ()
+    rewards: RewardSource | None = None
+    tester: type[EliminationAlgorithm] | None = None
+
+    @property
+    def knows_mean_rewards(self) -> bool:
+        """Whether the agent is given R(s, a). The reward range then has to hold only those means."""
+        return self.rewards == "known"
+
+
+@dataclass(frozen=True)
 class Route(Displayed):
     """The steps of one proof. Each may use the symbols defined before it.
 
@@ -30,6 +54,8 @@ class Route(Displayed):
     per_factor: steps for one factor. m_i is the least positive integer with m_i >= r_i, and r_i may
         itself depend on m_i. Where there is a b_max, the bonus beta_i / sqrt(m_i) must stay below it.
     total: the steps that end in `mistakes`.
+    premises: what the proof assumes. It also needs the model's b_min if a step `reads` that.
+    proof: the claim whose Coq statement, once it is proved, ends in this route's own m_i and count.
     """
 
     algorithm: str
@@ -38,6 +64,8 @@ class Route(Displayed):
     setup: tuple[Definition, ...]
     per_factor: tuple[Definition, ...]
     total: tuple[Definition, ...]
+    premises: Premises = Premises()
+    proof: str | None = None
 
     @property
     def guaranteed(self) -> bool:
@@ -52,6 +80,10 @@ class Route(Displayed):
     def defines(self, symbol: Symbol) -> bool:
         """Whether a step defines `symbol`."""
         return any(step.symbol == symbol for step in self.steps)
+
+    def reads(self, symbol: Symbol) -> bool:
+        """Whether a step's formula uses `symbol`."""
+        return any(symbol in step.expression.free_symbols for step in self.steps)
 
     def expression(self, name: str) -> Expr:
         """The step called `name`, such as "r_i" or "mistakes", with the earlier steps substituted."""

@@ -3,9 +3,11 @@
 docs/proofs.md derives the constants. Half of delta pays for the estimates, and half for the count.
 """
 
+from dataclasses import replace
+
 from sympy import Eq, Expr, Max, Piecewise, Sum, Symbol, ceiling, floor, log, sqrt
 
-from pacmdp.bounds.route import VALUE_RANGE, Definition, Route
+from pacmdp.bounds.route import VALUE_RANGE, Definition, Premises, Route
 from pacmdp.bounds.symbols import (
     C,
     H,
@@ -24,6 +26,22 @@ from pacmdp.bounds.symbols import (
     mistakes,
     n,
     r_i,
+)
+
+_FACTORS = Premises(
+    ("The agent is given the true mean rewards and the dependency function, and plans exactly.",),
+    known=("the mean rewards", "the dependency function"),
+    rewards="known",
+)
+_DRAWS = Premises(
+    (
+        "The agent is given the tree of draws without its unknown chances, sees every draw, and plans exactly."
+        " It works the rewards out from its estimates (--estimate-rewards).",
+        "No component of factor i has more than d_i possible outcomes, no step makes more than k uncertain"
+        " draws, and the reward range holds every reward that can be paid.",
+    ),
+    known=("the tree of draws", "the sizes of the supports"),
+    rewards="outcomes",
 )
 
 _L = Symbol("L", positive=True)
@@ -62,6 +80,7 @@ def _printed(algorithm: str, claim: str, confidence: Expr, bonus: tuple[Definiti
         (),
         (Definition(r_i, samples, claim, "the paper's order for m_i, with its unknown constant C"), *bonus),
         (Definition(mistakes, count, claim, "the paper's order for the mistakes"),),
+        _FACTORS,
     )
 
 
@@ -79,7 +98,7 @@ def ie_printed() -> Route:
     )
 
 
-def _paper(algorithm: str, per_factor: tuple[Definition, ...]) -> Route:
+def _paper(algorithm: str, per_factor: tuple[Definition, ...], proof: str | None = None) -> Route:
     horizon = ceiling(W * log(4 * W / epsilon), evaluate=False)
     blocks = floor(8 * W * (_zeta + _L) / epsilon, evaluate=False)
     total = (
@@ -89,7 +108,9 @@ def _paper(algorithm: str, per_factor: tuple[Definition, ...]) -> Route:
         ),
         Definition(mistakes, H * blocks, "strehl/theorem-1", _MISTAKES),
     )
-    return Route(algorithm, "paper", "repaired", (VALUE_RANGE, _CONFIDENCE), per_factor, total)
+    return Route(
+        algorithm, "paper", "repaired", (VALUE_RANGE, _CONFIDENCE), per_factor, total, _FACTORS, proof
+    )
 
 
 def _l1_deviation() -> Definition:
@@ -114,6 +135,7 @@ def rmax_paper() -> Route:
             ),
             Definition(r_i, precision**2 * _x, "strehl/lemma-3", _SAMPLES),
         ),
+        proof="strehl/theorem-2",
     )
 
 
@@ -136,7 +158,9 @@ def chernoff(count: Expr, confidence: Expr) -> Expr:
     return count + confidence + sqrt(2 * count * confidence)
 
 
-def _tight(algorithm: str, union: Definition, rest: tuple[Definition, ...], name: str = "tight") -> Route:
+def _tight(
+    algorithm: str, union: Definition, rest: tuple[Definition, ...], proof: str | None = None
+) -> Route:
     cases = (
         (0, Eq(d_i, 1, evaluate=False)),
         (_y + log(2), Eq(d_i, 2, evaluate=False)),
@@ -147,8 +171,9 @@ def _tight(algorithm: str, union: Definition, rest: tuple[Definition, ...], name
     )
     count = floor(3 * W**2 * chernoff(_zeta, _L) / epsilon, evaluate=False)
     total = (_ESCAPES, Definition(mistakes, count, "tight/escape-count", _MISTAKES))
+    per_factor = (union, deviation, *rest)
     return Route(
-        algorithm, name, "our own proof", (VALUE_RANGE, _CONFIDENCE), (union, deviation, *rest), total
+        algorithm, "tight", "our own proof", (VALUE_RANGE, _CONFIDENCE), per_factor, total, _FACTORS, proof
     )
 
 
@@ -163,7 +188,7 @@ def _tight_bonus() -> Definition:
 
 def rmax_tight() -> Route:
     """KL divergence in place of L1 distance saves a factor n and a factor W."""
-    return _tight("f-rmax", _UNION_OVER_COMPONENTS, (_accurate_values(),))
+    return _tight("f-rmax", _UNION_OVER_COMPONENTS, (_accurate_values(),), proof="tight/f-rmax")
 
 
 def rmax_support() -> Route:
@@ -178,7 +203,8 @@ def rmax_support() -> Route:
         ),
         Definition(r_i, k * _x / divergence, "support/kl-step", "the samples that keep k draws within kappa"),
     )
-    return _tight("f-rmax", _UNION_OVER_COMPONENTS, steps, "support")
+    route = _tight("f-rmax", _UNION_OVER_COMPONENTS, steps, proof="support/f-rmax")
+    return replace(route, name="support", premises=_DRAWS)
 
 
 def ie_tight() -> Route:

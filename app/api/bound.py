@@ -11,7 +11,7 @@ from pacmdp.api.sizes import FactorSizes, ParameterSizes
 from pacmdp.api.subject import Subject
 from pacmdp.bounds import formula, guarantee, route_names
 from pacmdp.bounds.factored import invert, mistakes_only, prescribe
-from pacmdp.bounds.parametric import count_mistakes, tested_sets
+from pacmdp.bounds.parametric import count_mistakes
 from pacmdp.bounds.records import Question, RouteBound
 from pacmdp.reference.algorithms import ALGORITHMS, algorithm_named
 from pacmdp.reference.algorithms.base import Algorithm
@@ -128,7 +128,7 @@ def _algorithm_bound(
     notes = guarantee.range_notes(algorithm, question.scale, subject.narrowest_scale(algorithm))
     n, N = structure.n, structure.N
     if issubclass(algorithm, EliminationAlgorithm):
-        sets = tested_sets(algorithm.name, structure)
+        sets = algorithm.tested_sets(structure.parameter_sets)
         n, N = len(sets), sum(sets)
         b_min = subject.b_min(algorithm)
         if isinstance(b_min, InputError):
@@ -151,7 +151,7 @@ def _algorithm_bound(
         routes=routes,
         recommended=recommended,
         guarantee=guarantee.sentence(algorithm, question, routes[recommended] if recommended else None),
-        conditions=guarantee.conditions(algorithm, question),
+        conditions=guarantee.conditions(formula(algorithm.name, names[0]), question),
         notes=tuple(notes),
         unstructured=_unstructured(subject, algorithm, question, epsilon) if epsilon and n > 1 else None,
         b_min=question.b_min,

@@ -5,9 +5,9 @@ from decimal import Decimal
 from fractions import Fraction
 
 from pacmdp.api.bound_result import AlgorithmBound, BoundResult
-from pacmdp.bounds.bonus import GRID_BITS
 from pacmdp.bounds.records import RouteBound
 from pacmdp.reference.algorithms import ALGORITHMS
+from pacmdp.reference.algorithms.strehl import BONUS_BITS
 from pacmdp.reference.exact import show, show_count
 from pacmdp.reference.structure import Factor
 from pacmdp.render.text import blocks, bullets, paragraph, plural, rounded, some_names, structure_text, table
@@ -145,5 +145,5 @@ def _notes(own: AlgorithmBound) -> Iterator[str]:
         distance = "infinite" if own.b_min is None else f"at least {rounded(own.b_min, 9, 'down')}"
         yield f"For {title}, the least positive Bhattacharyya distance b_min is {distance}."
     bits = max((route.bonus_bits or 0 for route in own.routes.values()), default=0)
-    if bits > GRID_BITS:
+    if bits > BONUS_BITS:
         yield f"{title} must compute its bonus to within 2^-{bits} of the reward range, rounding up."

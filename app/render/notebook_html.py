@@ -19,7 +19,7 @@ from pacmdp.render.verification import verification_text
 from pacmdp.render.work_text import formula_text
 
 
-class _Printer(LatexPrinter):  # type: ignore[misc]
+class _EquationPrinter(LatexPrinter):  # type: ignore[misc]
     def _print_Sum(self, total: Sum) -> str:
         return rf"\sum_{{i}} \left({self._print(total.function)}\right)"
 
@@ -53,7 +53,7 @@ def route_text(route: Route) -> str:
 
 
 def _equation(step: Definition) -> str:
-    printer = _Printer({"symbol_names": SYMBOL_NAMES, "ln_notation": True})
+    printer = _EquationPrinter({"symbol_names": SYMBOL_NAMES, "ln_notation": True})
     return html_formula(f"{printer.doprint(step.symbol)} = {printer.doprint(step.expression)}")
 
 

@@ -16,7 +16,7 @@ from pacmdp.render.bound_text import basis_text, sample_size_text
 from pacmdp.render.text import blocks, exact_or_near, paragraph, rounded
 
 
-class _Printer(StrPrinter):  # type: ignore[misc]
+class _LinePrinter(StrPrinter):  # type: ignore[misc]
     def _print_Piecewise(self, cases: Piecewise) -> str:
         *special, (usual, _) = cases.args
         tests = (f"{self._print(value)} if {test.lhs} = {test.rhs}" for value, test in special)
@@ -28,7 +28,7 @@ class _Printer(StrPrinter):  # type: ignore[misc]
 
 def formula_text(expression: Expr) -> str:
     """`expression` on one line."""
-    return str(_Printer().doprint(expression)).replace("**", "^")
+    return str(_LinePrinter().doprint(expression)).replace("**", "^")
 
 
 def value_text(line: WorkLine) -> str:
