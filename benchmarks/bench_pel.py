@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from pacmdp.reference.agents.base import Agent
-from pacmdp.reference.agents.pel.agent import d_pel, pel
+from pacmdp.reference.agents.fast.pel import d_pel, pel
 from pacmdp.reference.environment import Environment, interact, step_of
 from pacmdp.reference.models.base import Outcome
 from pacmdp.reference.models.listed import ListedFamily

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from pacmdp.api.agents import make_agent
-from pacmdp.reference.agents.pel.agent import ParameterElimination
+from pacmdp.reference.agents.fast.pel import FastElimination
 from pacmdp.reference.agents.strehl.agent import FactoredAgent
 from pacmdp.reference.environment import Environment, interact
 from pacmdp.reference.exact import show
@@ -69,8 +69,8 @@ def _values(problem: Problem, agent: FactoredAgent, step: Step) -> Iterator[Row]
         yield Row([*cells, _short(agent.q_values(state)[action])], "chosen" * ((state, action) == step[:2]))
 
 
-def _ratios(family: Family, agent: ParameterElimination, step: Step) -> Iterator[Row]:
-    (plausible,), plans = agent.lists, agent.choice.plans
+def _ratios(family: Family, agent: FastElimination, step: Step) -> Iterator[Row]:
+    (plausible,), plans = agent.lists, agent.plans
     for theta in range(family.parameters.size):
         cells = [f"arm {family.parameters.describe(theta)}", _short(plans.value(theta, step.state))]
         if theta not in plausible.values:

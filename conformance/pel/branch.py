@@ -10,8 +10,8 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from fractions import Fraction
 from typing import Literal, Self, TypeAlias
 
-from pacmdp.reference.agents.pel.members import Indices, Members
-from pacmdp.reference.agents.pel.plausible import Factor, PlausibleList
+from pacmdp.reference.agents.fast.pel_lists import LikelihoodFactor, PlausibleList
+from pacmdp.reference.agents.fast.pel_members import Indices, Members
 
 Tie: TypeAlias = Literal["keep", "eliminate", "either"]
 Survivors: TypeAlias = tuple[tuple[int, ...], ...]
@@ -60,7 +60,7 @@ class Branch:
             for given, plausible, doubts in zip(survivors, self.lists, self.doubtful, strict=True)
         )
 
-    def may_be_emptied(self, index: int, factors: Sequence[Factor]) -> bool:
+    def may_be_emptied(self, index: int, factors: Sequence[LikelihoodFactor]) -> bool:
         """Whether `factors` may be 0 on all that the subject has in one list."""
         plausible, doubts = self.lists[index], self.doubtful[index]
         if not doubts:

@@ -9,7 +9,7 @@ from pacmdp.conformance.pel.parts import Parts
 from pacmdp.conformance.pel.wrong_choices import Frozen, Likeliest
 from pacmdp.conformance.pel.wrong_likelihoods import NextStateLikelihood, TransitionLikelihood
 from pacmdp.conformance.tracker import Fault
-from pacmdp.reference.agents.pel.elimination import threshold
+from pacmdp.reference.agents.pel import threshold
 from pacmdp.reference.algorithms.pel import DPEL, PEL
 
 _BOTH = (PEL, DPEL)

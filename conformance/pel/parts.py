@@ -7,8 +7,8 @@ from fractions import Fraction
 from pacmdp.conformance.pel.branch import Branch, Tie
 from pacmdp.conformance.pel.plans import TolerantPlans
 from pacmdp.conformance.pel.tables import Tables
-from pacmdp.reference.agents.pel.elimination import threshold
-from pacmdp.reference.agents.pel.likelihood import Likelihood
+from pacmdp.reference.agents.fast.pel import Likelihood
+from pacmdp.reference.agents.pel import threshold
 
 
 class Choice:

@@ -11,9 +11,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pacmdp.reference.agents.pel.estimates import Floats
-from pacmdp.reference.agents.pel.members import Indices, Members
-from pacmdp.reference.agents.pel.plans import Plans
+from pacmdp.reference.agents.fast.pel_estimates import Floats
+from pacmdp.reference.agents.fast.pel_members import Indices, Members
+from pacmdp.reference.agents.fast.pel_plans import Plans
 
 Mask: TypeAlias = NDArray[np.bool_]
 

@@ -5,8 +5,8 @@ from weakref import WeakKeyDictionary
 
 from pacmdp.conformance.case import Case
 from pacmdp.conformance.pel.plans import TolerantPlans
-from pacmdp.reference.agents.pel.likelihood import Likelihood
-from pacmdp.reference.agents.pel.members import Members
+from pacmdp.reference.agents.fast.pel import Likelihood
+from pacmdp.reference.agents.fast.pel_members import Members
 from pacmdp.reference.algorithms.pel import EliminationAlgorithm
 
 

@@ -7,7 +7,7 @@ from pacmdp.conformance.pel.branch import Branch
 from pacmdp.conformance.pel.parts import Parts
 from pacmdp.conformance.pel.tables import tables_of
 from pacmdp.conformance.tracker import Expectation, Mismatch, Tracker
-from pacmdp.reference.agents.pel.likelihood import Evidence
+from pacmdp.reference.agents.fast.pel import StepFactors
 from pacmdp.reference.algorithms.pel import DPEL, PEL, EliminationAlgorithm
 from pacmdp.reference.errors import InputError
 from pacmdp.reference.exact import brief
@@ -103,7 +103,7 @@ class _PelTracker(Tracker):
         if changed:
             self._regroup(changed)
 
-    def _learn(self, branch: Branch, evidence: Evidence) -> bool:
+    def _learn(self, branch: Branch, evidence: StepFactors) -> bool:
         """Steps 4 and 5. Says whether a list changed."""
         parts, changed = self._parts, False
         for index, plausible in enumerate(branch.lists):

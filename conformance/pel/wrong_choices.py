@@ -9,7 +9,7 @@ from pacmdp.conformance.pel.branch import Branch
 from pacmdp.conformance.pel.parts import Choice
 from pacmdp.conformance.pel.plans import TolerantPlans
 from pacmdp.conformance.pel.tables import Tables
-from pacmdp.reference.agents.pel.members import Indices
+from pacmdp.reference.agents.fast.pel_members import Indices
 
 
 class Likeliest(Choice):

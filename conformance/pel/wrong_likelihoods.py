@@ -6,9 +6,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from pacmdp.reference.agents.pel.likelihood import Evidence, Likelihood
-from pacmdp.reference.agents.pel.members import Members
-from pacmdp.reference.agents.pel.plausible import Factor
+from pacmdp.reference.agents.fast.pel import Likelihood, StepFactors
+from pacmdp.reference.agents.fast.pel_lists import LikelihoodFactor
+from pacmdp.reference.agents.fast.pel_members import Members
 from pacmdp.reference.models.base import Outcome
 from pacmdp.reference.step import Step
 
@@ -23,14 +23,14 @@ class TransitionLikelihood(Likelihood):
 
     def __init__(self, members: Members) -> None:
         super().__init__(members)
-        self._by_move: dict[Hashable, Evidence] = {}
-        self._by_terms: dict[Hashable, Evidence] = {}
+        self._by_move: dict[Hashable, StepFactors] = {}
+        self._by_terms: dict[Hashable, StepFactors] = {}
 
     def seen(self, outcome: Outcome | Step) -> Hashable:
         """The part of an outcome that counts."""
         return outcome.next_state, outcome.terminated
 
-    def of(self, step: Step) -> Evidence:
+    def of(self, step: Step) -> StepFactors:
         key = step.state, step.action, self.seen(step)
         if key not in self._by_move:
             joint = super().of(step)
@@ -45,13 +45,13 @@ class TransitionLikelihood(Likelihood):
             self._by_move[key] = self._by_terms[terms]
         return self._by_move[key]
 
-    def _summed(self, terms: Sequence[_Factors]) -> Evidence:
+    def _summed(self, terms: Sequence[_Factors]) -> StepFactors:
         if self.members.decomposed:
             sums = [_mean_over_others(terms, component) for component in range(len(terms[0]))]
         else:
             thetas = zip(*(values.tolist() for values in self.members.component_values), strict=True)
             sums = [[sum((_product(factors, theta) for factors in terms), Fraction(0)) for theta in thetas]]
-        return [[Factor(own, np.arange(len(own)))] if len(set(own)) > 1 else [] for own in sums]
+        return [[LikelihoodFactor(own, np.arange(len(own)))] if len(set(own)) > 1 else [] for own in sums]
 
 
 class NextStateLikelihood(TransitionLikelihood):

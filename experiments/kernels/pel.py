@@ -24,8 +24,8 @@ from pacmdp.experiments.kernels.randomness import Stream, draw, stream
 from pacmdp.experiments.rounding import relative_error
 from pacmdp.experiments.threads import stop_if_asked
 from pacmdp.experiments.world import Arrays, Floats, Integers, World
-from pacmdp.reference.agents.pel.elimination import threshold
-from pacmdp.reference.agents.pel.members import Members
+from pacmdp.reference.agents.fast.pel_members import Members
+from pacmdp.reference.agents.pel import threshold
 from pacmdp.reference.models.base import Family
 
 # The places in `_Lists.place`, which holds a run between calls of `_loop`.

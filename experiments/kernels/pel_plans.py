@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pacmdp.experiments.world import Floats, Integers, World
-from pacmdp.reference.agents.pel.estimates import estimate
-from pacmdp.reference.agents.pel.members import Members
-from pacmdp.reference.agents.pel.plans import Plans
+from pacmdp.reference.agents.fast.pel_estimates import estimate
+from pacmdp.reference.agents.fast.pel_members import Members
+from pacmdp.reference.agents.fast.pel_plans import Plans
 from pacmdp.reference.models.base import Outcome
 
 

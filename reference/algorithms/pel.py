@@ -46,9 +46,9 @@ class EliminationAlgorithm(Algorithm):
         return tuple(parameter_sets) if cls.decomposed else (math.prod(parameter_sets),)
 
     def agent(self, problem: Problem, gamma: Fraction, scale: RewardScale) -> Agent:
-        from pacmdp.reference.agents.pel.agent import d_pel, pel
+        from pacmdp.reference.agents.fast.pel import FastElimination
 
-        return (d_pel if self.decomposed else pel)(self.family(problem), gamma, self.delta)
+        return FastElimination(self.family(problem), gamma, self.delta, decomposed=self.decomposed)
 
     def to_learn(self, problem: Problem) -> int:
         return sum(size - 1 for size in self.tested_sets(self.family(problem).parameter_sets()))

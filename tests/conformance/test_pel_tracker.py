@@ -18,8 +18,8 @@ from pacmdp.conformance.pel.probes import crafted
 from pacmdp.conformance.pel.random_probes import random_probes
 from pacmdp.conformance.pel.tables import tables_of
 from pacmdp.conformance.pel.tracker import EMPTIED, pel_tracker
-from pacmdp.reference.agents.pel import plans
-from pacmdp.reference.agents.pel.agent import d_pel, pel
+from pacmdp.reference.agents.fast import pel_plans as plans
+from pacmdp.reference.agents.fast.pel import d_pel, pel
 from pacmdp.reference.algorithms.base import AgentSettings
 from pacmdp.reference.algorithms.pel import DPEL, PEL
 from pacmdp.reference.environment import Environment, interact

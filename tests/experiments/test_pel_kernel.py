@@ -11,7 +11,7 @@ from pacmdp.experiments.kernels.pel import pel_kernel, pel_kernels
 from pacmdp.experiments.world import build_world
 from pacmdp.formats.traces.records import StepWriter
 from pacmdp.formats.traces.writer import trace_writer
-from pacmdp.reference.agents.pel.agent import d_pel, pel
+from pacmdp.reference.agents.fast.pel import d_pel, pel
 from pacmdp.reference.errors import ImpossibleObservationError
 
 HALF, GAMMA = F(1, 2), F(9, 10)
@@ -74,7 +74,7 @@ def test_kernels_equal_the_exact_agents_step_by_step(draw, rng):
         except ImpossibleObservationError:
             refused = True
     run = assert_totals(world, kernel, seed, steps)
-    plans, survivors = agent.choice.plans, agent.choice.plans.members.composite(agent.plausible()).tolist()
+    plans, survivors = agent.plans, agent.plans.members.composite(agent.plausible()).tolist()
     assert (run.steps, run.learned, run.kept_truth) == (90, agent.learned(), family.actual in survivors)
     assert not (refused and run.kept_truth)
     errs = any(

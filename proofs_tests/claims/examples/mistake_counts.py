@@ -12,7 +12,7 @@ from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.claims.routes.steps import require_short
 from pacmdp.proofs_tests.claims.routes.window import two_state_model
 from pacmdp.reference.agents.base import Agent
-from pacmdp.reference.agents.pel.agent import pel
+from pacmdp.reference.agents.fast.pel import pel
 from pacmdp.reference.agents.strehl.algorithms import Setting, f_rmax
 from pacmdp.reference.environment import Environment, interact, step_of
 from pacmdp.reference.mistakes.actions import mistaken_actions

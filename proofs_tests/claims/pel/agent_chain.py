@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pacmdp.proofs_tests.checking.checks import require
 from pacmdp.proofs_tests.claims.pel.families import Setting, Situation
 from pacmdp.proofs_tests.claims.pel.inputs import ONE
-from pacmdp.reference.agents.pel.agent import ParameterElimination
+from pacmdp.reference.agents.fast.pel import FastElimination
 from pacmdp.reference.environment import step_of
 from pacmdp.reference.errors import ImpossibleObservationError
 from pacmdp.reference.laws import merge
@@ -37,11 +37,11 @@ class Chain:
     def __init__(self, setting: Setting) -> None:
         self._outcomes = cache(setting.family.true_model().outcomes)
         self._numbers: dict[Hashable, int] = {}
-        self.nodes: list[tuple[int, ParameterElimination]] = []
+        self.nodes: list[tuple[int, FastElimination]] = []
         self.edges = cache(self._edges)
         self._number(0, setting.agent)
 
-    def _number(self, state: int, agent: ParameterElimination) -> int:
+    def _number(self, state: int, agent: FastElimination) -> int:
         number = self._numbers.setdefault((state, agent.memory()), len(self.nodes))
         if number == len(self.nodes):
             require(number < MOST_NODES, f"an agent with at most {MOST_NODES:,} distinct memories")

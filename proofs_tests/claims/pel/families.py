@@ -13,7 +13,7 @@ from pacmdp.proofs_tests.checking.checks import Inputs, require
 from pacmdp.proofs_tests.checking.laws import Law, random_laws, require_laws
 from pacmdp.proofs_tests.claims.pel.inputs import ONE, coin, one_of, require_chances, rows
 from pacmdp.reference import laws
-from pacmdp.reference.agents.pel.agent import ParameterElimination, d_pel, pel
+from pacmdp.reference.agents.fast.pel import FastElimination, d_pel, pel
 from pacmdp.reference.models.base import Family
 from pacmdp.reference.models.listed import ListedFamily
 from pacmdp.reference.models.table import TableModel
@@ -47,7 +47,7 @@ class Setting:
     """
 
     family: Family
-    agent: ParameterElimination
+    agent: FastElimination
     gamma: Fraction
     stages: Callable[[int, int, Situation], Sequence[Mapping[Any, Fraction]]]
 

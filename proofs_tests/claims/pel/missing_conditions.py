@@ -11,7 +11,7 @@ from pacmdp.proofs_tests.claims.pel.families import bandits, listed_setting
 from pacmdp.proofs_tests.claims.pel.inputs import coin, numbers
 from pacmdp.proofs_tests.claims.pel.route_steps import route_step
 from pacmdp.reference import laws
-from pacmdp.reference.agents.pel.agent import pel
+from pacmdp.reference.agents.fast.pel import pel
 from pacmdp.reference.mistakes.actions import mistaken_actions
 from pacmdp.reference.models.listed import ListedFamily
 from pacmdp.reference.models.table import TableModel
@@ -29,7 +29,7 @@ def _lottery(r_max: int) -> Sides:
     agent = pel(ListedFamily({"true": true, "wrong": wrong}), gamma, _HALF)
     errs = agent.act(0) in mistaken_actions(plan(true, gamma), epsilon)(0)
     # The agent repeats its action until it eliminates, and each blank multiplies the ratio by 1/(1 - luck).
-    pulls = math.floor(enclose(log(agent.test.threshold) / -log(1 - luck)).low) + 1
+    pulls = math.floor(enclose(log(agent.threshold) / -log(1 - luck)).low) + 1
     return Sides(errs * pulls, route_step("mistakes", epsilon / r_max, gamma, _HALF, route="printed"))
 
 

@@ -35,7 +35,7 @@ from pacmdp.proofs_tests.claims.pel.inputs import (
 from pacmdp.proofs_tests.claims.pel.route_steps import route_step
 from pacmdp.proofs_tests.claims.pel.stalling import information_time
 from pacmdp.proofs_tests.claims.pel.stopping_times import POWER
-from pacmdp.reference.agents.pel.elimination import RatioTest, threshold
+from pacmdp.reference.agents.pel import threshold
 
 Build = Callable[..., Setting]
 
@@ -54,7 +54,7 @@ def _truth_lost(
     require_proper(gamma=gamma, delta=delta)
     setting = build(**family, gamma=gamma, delta=delta)
     if not union:
-        setting.agent.test = RatioTest(threshold([2], delta))
+        setting.agent.threshold = threshold([2], delta)
     chain = Chain(setting)
     return Sides(
         chain.chance(0, steps, lambda _, edge, __: not chain.has_truth(edge.target)), share * delta / 3
@@ -66,7 +66,7 @@ def _late_elimination(
 ) -> Sides:
     require_proper(gamma=gamma, delta=delta)
     setting = build(**family, gamma=gamma, delta=delta)
-    chain, rate = Chain(setting), 1 / setting.agent.test.threshold
+    chain, rate = Chain(setting), 1 / setting.agent.threshold
 
     @cache
     def overdue(i: int, value: int, past: tuple[Situation, ...]) -> bool:

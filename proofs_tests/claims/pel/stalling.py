@@ -109,7 +109,7 @@ def _test_time(visits: Sequence[Visit], i: int, value: int, rate: Fraction, stri
 
 def while_tests_are_timely(setting: Setting, visits: Sequence[Visit], strict: bool) -> Sequence[Visit]:
     """The visits before the first step at which some wrong value has reached N^B and not N^W."""
-    rate = 1 / setting.agent.test.threshold
+    rate = 1 / setting.agent.threshold
     for i, size in enumerate(setting.sizes):
         for value in range(1, size):
             stop = _test_time(visits, i, value, rate, strict)

@@ -28,7 +28,7 @@ from pacmdp.proofs_tests.claims.pel.inputs import (
     rows,
 )
 from pacmdp.proofs_tests.claims.pel.route_steps import route_step
-from pacmdp.reference.agents.pel.agent import pel
+from pacmdp.reference.agents.fast.pel import pel
 from pacmdp.reference.laws import integer_weights
 from pacmdp.reference.planning.auxiliary import auxiliary_model
 from pacmdp.reference.planning.policies import policy_values

@@ -23,7 +23,7 @@ from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.claims.routes.steps import definition, require_short, symbols_of
 from pacmdp.reference import bhattacharyya
 from pacmdp.reference.agents.base import Agent
-from pacmdp.reference.agents.pel.agent import pel
+from pacmdp.reference.agents.fast.pel import pel
 from pacmdp.reference.environment import step_of
 from pacmdp.reference.laws import bernoulli
 from pacmdp.reference.models.listed import ListedFamily

@@ -28,7 +28,7 @@ from pacmdp.proofs_tests.claims.routes.steps import (
 )
 from pacmdp.proofs_tests.claims.routes.window import chance_is_what_is_left
 from pacmdp.reference.agents.base import Agent
-from pacmdp.reference.agents.pel.agent import pel
+from pacmdp.reference.agents.fast.pel import pel
 from pacmdp.reference.bhattacharyya import least_distance
 from pacmdp.reference.environment import step_of
 from pacmdp.reference.laws import merge

@@ -11,7 +11,7 @@ from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.claims.scope.loops import follow
 from pacmdp.proofs_tests.claims.scope.prescribed import DELTA, EPSILON, prescribed
 from pacmdp.reference.agents.base import Agent
-from pacmdp.reference.agents.pel.agent import pel
+from pacmdp.reference.agents.fast.pel import pel
 from pacmdp.reference.agents.strehl.algorithms import f_rmax
 from pacmdp.reference.environment import step_of
 from pacmdp.reference.mistakes.actions import mistaken_actions

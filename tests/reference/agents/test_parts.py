@@ -8,10 +8,11 @@ import pytest
 
 from pacmdp import InputError, ListedFamily, Rule, RuleModel, Step, TableModel, Term, load, make_agent
 from pacmdp.reference.agents import rtdp_ie
-from pacmdp.reference.agents.pel import estimates, members, plans
-from pacmdp.reference.agents.pel.likelihood import Likelihood
-from pacmdp.reference.agents.pel.plausible import Factor, PlausibleList
-from pacmdp.reference.agents.pel.products import LOG_UNITS, fixed_log
+from pacmdp.reference.agents.fast import pel_estimates as estimates
+from pacmdp.reference.agents.fast import pel_members as members
+from pacmdp.reference.agents.fast import pel_plans as plans
+from pacmdp.reference.agents.fast.pel import Likelihood
+from pacmdp.reference.agents.fast.pel_lists import LOG_UNITS, LikelihoodFactor, PlausibleList, fixed_log
 from pacmdp.reference.agents.strehl import planner
 from pacmdp.reference.agents.strehl.optimism import ceiling_of_root
 from pacmdp.reference.errors import ImpossibleObservationError, LimitError
@@ -149,7 +150,7 @@ def test_members_are_solved_exactly_only_where_floats_leave_a_doubt(monkeypatch)
     assert own.optimistic(np.arange(3), 0) == [0, 1, 2]
     own = plans.Plans(members.Members(family, decomposed=False), HALF)
     assert [own.optimal_actions(theta, 0) for theta in range(3)] == [(0,), (1,), (2,)]
-    assert [own.certain_action(np.array(among), 0) for among in ([0], [2], [0, 2])] == [0, 2, None]
+    assert [own.optimistic_optimal_actions(np.array([theta]), 0) for theta in (0, 2)] == [(0,), (2,)]
     assert own.optimistic(np.array([1]), 0) == [1]
 
 
@@ -160,7 +161,7 @@ def test_fixed_logarithms_are_within_one_unit():
 @pytest.mark.parametrize("steps", [1, 7, 200])
 def test_ratios_at_and_beside_the_threshold_after_rounding_has_piled_up(steps):
     hair, plausible = F(1, 10**30), PlausibleList(5)
-    factor = Factor([F(1, 3) - hair, F(6, 7), F(1, 3), F(1, 3) + hair, F(1, 9)], np.arange(5))
+    factor = LikelihoodFactor([F(1, 3) - hair, F(6, 7), F(1, 3), F(1, 3) + hair, F(1, 9)], np.arange(5))
     for _ in range(steps):
         plausible.update([factor])
     assert plausible.likeliest() == (1,)
@@ -307,7 +308,7 @@ def test_steps_that_can_teach_nothing_are_not_looked_at():
 
 def test_a_clear_comparison_takes_no_exact_product(monkeypatch):
     plausible = PlausibleList(3)
-    plausible.update([Factor([F(1), F(1, 2), F(1, 8)], np.arange(3))])
+    plausible.update([LikelihoodFactor([F(1), F(1, 2), F(1, 8)], np.arange(3))])
     monkeypatch.setattr(plausible, "ratio", None)
     assert [list(plausible.compare_with(F(limit)).above) for limit in (9, 7, 3, F(3, 2))] == [
         [],

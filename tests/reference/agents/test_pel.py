@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 from plain_pel import PlainDPel, PlainPel, component_vectors, optimal_q, tabulate_members
 from rule_specs import random_spec
 
-from pacmdp.reference.agents.pel.agent import d_pel, pel
-from pacmdp.reference.agents.pel.elimination import RatioTest
-from pacmdp.reference.agents.pel.estimates import estimate
-from pacmdp.reference.agents.pel.members import Members
-from pacmdp.reference.agents.pel.products import product_of_powers
+from pacmdp.reference.agents.fast.pel import d_pel, pel
+from pacmdp.reference.agents.fast.pel_estimates import estimate
+from pacmdp.reference.agents.fast.pel_lists import product_of_powers
+from pacmdp.reference.agents.fast.pel_members import Members
+from pacmdp.reference.agents.pel import DPel, Pel
+from pacmdp.reference.environment import step_of
 from pacmdp.reference.errors import ImpossibleObservationError, InputError, LimitError
 from pacmdp.reference.laws import bernoulli
 from pacmdp.reference.models.builtin import builtin
@@ -25,7 +26,7 @@ from pacmdp.reference.step import Step
 
 HALF, GAMMA = F(1, 2), F(9, 10)
 TINY = F(1, 10**30)
-both = pytest.mark.parametrize("make", [pel, d_pel])
+both = pytest.mark.parametrize("make", [pel, d_pel, Pel, DPel])
 
 
 def random_listed(rng):
@@ -84,6 +85,27 @@ def follow_together(family, rng, steps):
 @given(rng=st.randoms(use_true_random=True))
 def test_agents_equal_the_paper_step_by_step(draw, rng):
     follow_together(draw(rng), rng, 80)
+
+
+@pytest.mark.parametrize("draw", [random_listed, random_rules])
+@given(rng=st.randoms(use_true_random=True))
+def test_the_fast_agents_equal_the_plain_ones(draw, rng):
+    """Each outcome is a random member's, so that lists are also emptied."""
+    family, gamma, delta = draw(rng), rng.choice([F(0), HALF, GAMMA]), rng.choice([HALF, F(3, 4), F(1, 20)])
+    for makers in [(pel, Pel), (d_pel, DPel)]:
+        fast, plain = (make(family, gamma, delta) for make in makers)
+        for _ in range(25):
+            state, action = rng.randrange(family.states.size), rng.randrange(family.actions.size)
+            assert fast.allowed_actions(state) == plain.allowed_actions(state)
+            law = family.member(rng.randrange(family.parameters.size)).outcomes(state, action)
+            seen, refusals = rng.choice(list(law)), []
+            for agent in (fast, plain):
+                try:
+                    agent.observe(step_of(state, action, seen))
+                except ImpossibleObservationError as error:
+                    refusals.append(str(error))
+            assert refusals in ([], refusals[:1] * 2)
+            assert (fast.plausible(), fast.learned()) == (plain.plausible(), plain.learned())
 
 
 @pytest.mark.parametrize("name", ["markov-bandits", "needle-bandit:5", "tandem-queues"])
@@ -190,8 +212,9 @@ def test_a_singleton_stops_updating(make):
     assert after(make(coins(0, 1), HALF, HALF), 1, 0).plausible() == ((1,),)
 
 
-def test_memory_depends_on_survivors_and_ratios_alone():
-    agent = pel(coins(F(1, 3), F(2, 3)), HALF, F(1, 100))
+@both
+def test_memory_depends_on_survivors_and_ratios_alone(make):
+    agent = make(coins(F(1, 3), F(2, 3)), HALF, F(1, 100))
     assert after(agent, 1, 0, 0, 1).memory() == agent.memory()
     assert len({after(agent, 1).memory(), after(agent, 0, 1, 1).memory()}) == 1
     assert len({agent.memory(), after(agent, 1).memory(), after(agent, 0).memory()}) == 3
@@ -205,28 +228,17 @@ def test_copies_choose_separately():
     assert agent.allowed_actions(0) == (0, 1)
 
 
-def test_a_part_can_be_replaced():
-    class Inclusive(RatioTest):
-        def rejected(self, plausible):
-            above, equal = plausible.compare_with(self.threshold)
-            return [*above, *equal]
-
-    agent = pel(coins(F(1, 7), F(6, 7)), HALF, HALF)
-    agent.test = Inclusive(agent.test.threshold)
-    assert after(agent, 0).plausible() == ((0,),)
-
-
 def test_the_queue_with_float_rewards_and_numpy_indices():
     queue = builtin("queue")
     exact, floating = d_pel(queue, GAMMA, F(1, 10)), d_pel(queue, GAMMA, F(1, 10))
-    assert (exact.test.threshold, pel(queue, GAMMA, F(1, 10)).test.threshold) == (720, 21840)
+    assert (exact.threshold, pel(queue, GAMMA, F(1, 10)).threshold) == (720, 21840)
     for _ in range(3):
         exact.observe(Step(0, 0, F(607, 617), 1, coupling=2))
         floating.observe(Step(np.int64(0), np.int64(0), 1 - 1 / 61.7, np.int64(1), np.False_, coupling=2))
     # Three arrivals make 9/10 likelier than 1/10 by 729, which is more than 720.
     assert floating.plausible() == (tuple(range(1, 9)), tuple(range(9)), tuple(range(9)))
     assert floating.memory() == exact.memory()
-    plans = exact.choice.plans
+    plans = exact.plans
     assert plans.value(205, 0) == F(498069389959664150, 50394456296285477)
     assert [plans.optimal_actions(205, s) for s in range(51)] == [(0,)] * 7 + [(3,)] * 43 + [(1, 3)]
 

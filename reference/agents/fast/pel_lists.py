@@ -6,17 +6,19 @@ within 2n units, so it settles any comparison that is clear by more. The counts 
 """
 
 import copy
-from collections.abc import Collection, Sequence
+import math
+from collections.abc import Collection, Iterable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from pacmdp.reference.agents.pel.members import Indices
-from pacmdp.reference.agents.pel.products import fixed_log, product_of_powers
+from pacmdp.reference.agents.fast.pel_members import Indices
+from pacmdp.reference.intervals import FIRST_BITS, Interval
 
 
-class Factor:
+class LikelihoodFactor:
     """One factor of a step's likelihood. For the value theta it is `probabilities[positions[theta]]`."""
 
     def __init__(self, probabilities: Sequence[Fraction], positions: Indices) -> None:
@@ -57,7 +59,7 @@ class PlausibleList:
     def __init__(self, size: int) -> None:
         self.size = size
         self.impossible: frozenset[int] = frozenset()
-        self._counts: dict[Factor, int] = {}
+        self._counts: dict[LikelihoodFactor, int] = {}
         self._log_error = 0
         self._spread_bound = 0  # At least max(_logs) - min(_logs).
         self._keep(np.arange(size), np.zeros(size, np.int64))
@@ -65,7 +67,7 @@ class PlausibleList:
     def _keep(self, indices: Indices, logs: Indices) -> None:
         self.values: tuple[int, ...] = tuple(indices.tolist())
         self._indices, self._logs = indices, logs
-        self._columns: dict[Factor, _Column] = {}
+        self._columns: dict[LikelihoodFactor, _Column] = {}
 
     def copy(self) -> Self:
         """A list that changes separately from now on. The arrays are shared, as none is changed in place."""
@@ -73,14 +75,14 @@ class PlausibleList:
         twin._counts = self._counts.copy()
         return twin
 
-    def allows(self, factors: Sequence[Factor]) -> bool:
+    def allows(self, factors: Sequence[LikelihoodFactor]) -> bool:
         """Whether the product of `factors` is positive for some plausible value."""
         zeros = self.impossible
         for factor in factors:
             zeros |= self._column(factor).zeros
         return len(zeros) < len(self.values)
 
-    def update(self, factors: Sequence[Factor]) -> None:
+    def update(self, factors: Sequence[LikelihoodFactor]) -> None:
         """Multiply each value's likelihood by `factors`."""
         for factor in factors:
             logs, spread, zeros = self._column(factor)
@@ -92,7 +94,7 @@ class PlausibleList:
             if zeros:
                 self.impossible |= zeros
 
-    def _column(self, factor: Factor) -> _Column:
+    def _column(self, factor: LikelihoodFactor) -> _Column:
         if (column := self._columns.get(factor)) is None:
             positions = factor.positions[self._indices]
             logs = factor.logs[positions] - factor.logs[positions].max()
@@ -154,3 +156,40 @@ class PlausibleList:
                 elif excess == 0:
                     equal.append(value)
         return Comparison(sorted(above), equal)
+
+
+LOG_UNITS = 2**40
+
+
+@lru_cache(maxsize=2**16)
+def fixed_log(numerator: int, denominator: int) -> int:
+    """An integer within 1 of LOG_UNITS * log(numerator / denominator)."""
+    return round(Interval.point(Fraction(numerator, denominator)).log(FIRST_BITS).low * LOG_UNITS)
+
+
+def product_of_powers(powers: Iterable[tuple[Fraction, int]]) -> tuple[int, int]:
+    """The product of base ** exponent, for positive bases, as a numerator and denominator in lowest terms.
+
+    Common factors cancel before any power is taken, so 6^n (1/2)^n (1/3)^n costs the same for every n.
+    """
+    pending = [
+        term
+        for base, exponent in powers
+        for term in ((base.numerator, exponent), (base.denominator, -exponent))
+    ]
+    coprime: dict[int, int] = {}
+    while pending:
+        number, exponent = pending.pop()
+        if number == 1 or not exponent:
+            continue
+        for other in coprime:
+            if (shared := math.gcd(number, other)) > 1:
+                its = coprime.pop(other)
+                pending += [(number // shared, exponent), (other // shared, its), (shared, exponent + its)]
+                break
+        else:
+            coprime[number] = exponent
+    return (
+        math.prod(number**exponent for number, exponent in coprime.items() if exponent > 0),
+        math.prod(number**-exponent for number, exponent in coprime.items() if exponent < 0),
+    )

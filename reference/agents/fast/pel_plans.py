@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from pacmdp.reference import laws
-from pacmdp.reference.agents.pel.estimates import estimate
-from pacmdp.reference.agents.pel.members import Indices, Members
+from pacmdp.reference.agents.fast.pel_estimates import estimate
+from pacmdp.reference.agents.fast.pel_members import Indices, Members
 from pacmdp.reference.errors import LimitError
 from pacmdp.reference.planning.rows import Row
 from pacmdp.reference.planning.solver import Solution, solve_table
@@ -52,11 +52,15 @@ class Plans:
         best = max(values)
         return [theta for theta, value in zip(contenders, values, strict=True) if value == best]
 
-    def certain_action(self, parameters: Indices, state: int) -> int | None:
-        """The one optimal action of all of `parameters` that may be optimistic, if the bounds prove one."""
+    def optimistic_optimal_actions(self, parameters: Indices, state: int) -> tuple[int, ...]:
+        """Steps 2 and 3: every optimal action of every optimistic one of `parameters`, in rising order."""
         region = self._region(state)
         actions = region.estimates.action[self._contenders(parameters, state), region.place[state]]
-        return int(actions[0]) if 0 <= actions.min() == actions.max() else None
+        # If all that may be optimistic have the same single optimal action, it does not matter which is.
+        if 0 <= actions.min() == actions.max():
+            return (int(actions[0]),)
+        optimistic = self.optimistic(parameters, state)
+        return tuple(sorted({a for theta in optimistic for a in self.optimal_actions(theta, state)}))
 
     def _contenders(self, parameters: Indices, state: int) -> Indices:
         region = self._region(state)

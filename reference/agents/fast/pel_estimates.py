@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
-from pacmdp.reference.agents.pel.members import Indices, Members
+from pacmdp.reference.agents.fast.pel_members import Indices, Members
 
 Floats: TypeAlias = NDArray[np.float64]
 
