@@ -15,14 +15,14 @@ class Claim:
     statement: the form that we believe, with any repair made.
     uses: the ids of the claims that its proof rests on.
     status: what we declare of the printed form. For a claim of our own, "printed" means as we state it.
-    basis: why: whose proof, which repair, and what is only cited. Checks can refute a status, but not prove it.
+    basis: whose proof it is, which repair it needs, and what is only cited. Checks can refute a status, not prove it.
     """
 
     id: str
     title: str
     statement: str
-    hypotheses: tuple[str, ...]
-    uses: tuple[str, ...]
+    hypotheses: tuple[str, ...] = ()
+    uses: tuple[str, ...] = ()
     status: Status
     basis: str
-    checks: tuple[Inequality | Symbolic, ...]
+    checks: tuple[Inequality | Symbolic, ...] = ()

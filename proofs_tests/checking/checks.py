@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from hypothesis.strategies import SearchStrategy
@@ -17,6 +18,11 @@ class Sides(NamedTuple):
     left: Quantity
     right: Quantity
     relation: Literal["<=", "<", "="] = "<="
+
+
+def worst_of(pairs: Iterable[tuple[Fraction, Fraction]]) -> Sides:
+    """Of several claims left <= right, the one that comes nearest to failing."""
+    return Sides(*max(pairs, key=lambda pair: pair[0] - pair[1]))
 
 
 class HypothesisUnmet(Exception):

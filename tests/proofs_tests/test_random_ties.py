@@ -5,7 +5,7 @@ from fractions import Fraction as F
 
 from arb_bounds import Strehl
 
-from pacmdp.proofs_tests.claims.routes.random_ties import FAIR_COIN, bandit_mistakes, near_escapes
+from pacmdp.proofs_tests.claims.routes.escape_count import FAIR_COIN, bandit_mistakes, near_escapes
 
 
 def allowed(zeta, gamma, epsilon, delta):

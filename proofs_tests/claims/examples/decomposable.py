@@ -2,12 +2,9 @@
 
 import itertools
 import math
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
 from functools import cache
-from typing import Any
-
-from hypothesis import strategies as st
 
 from pacmdp.proofs_tests.checking.checks import (
     Erratum,
@@ -19,9 +16,10 @@ from pacmdp.proofs_tests.checking.checks import (
     Sides,
     require,
 )
-from pacmdp.proofs_tests.checking.laws import l1_distance
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.claims.routes.steps import require_short
+from pacmdp.proofs_tests.toolkit.hypotheses import require_chances
+from pacmdp.proofs_tests.toolkit.inputs import HALF, QUARTERS, ZERO, every, exactly, random_inputs
+from pacmdp.proofs_tests.toolkit.laws import l1_distance
 from pacmdp.reference import laws
 from pacmdp.reference.models.base import Family, Model, Outcome
 from pacmdp.reference.models.pel_examples import markov_bandits, tandem_queues
@@ -29,14 +27,9 @@ from pacmdp.reference.rules.declarations import Rule, Term
 from pacmdp.reference.rules.family import RuleFamily
 
 _tandem, _bandits = cache(tandem_queues), cache(markov_bandits)
-_QUARTERS = [Fraction(k, 4) for k in (1, 2, 3)]
-_RATES = [list(rates) for rates in itertools.product(_QUARTERS, repeat=3)]
+_GRID = [Fraction(k, 4) for k in (1, 2, 3)]
+_RATES = [list(rates) for rates in itertools.product(_GRID, repeat=3)]
 _BITS = (0, 1)
-
-
-def _distance(first: Mapping[Any, Fraction], second: Mapping[Any, Fraction]) -> Fraction:
-    keys, zero = {*first, *second}, Fraction(0)
-    return l1_distance(*([law.get(key, zero) for key in keys] for law in (first, second)))
 
 
 def _from_factors(family: Family, values: Sequence[int], state: int, action: int) -> dict[Outcome, Fraction]:
@@ -50,7 +43,7 @@ def _from_factors(family: Family, values: Sequence[int], state: int, action: int
 @cache
 def _member(family: Family, rates: tuple[Fraction, ...]) -> Model:
     require(list(rates) in _RATES, "three rates, each 1/4, 1/2 or 3/4")
-    return family.member(family.parameters.index(map(_QUARTERS.index, rates)))
+    return family.member(family.parameters.index(map(_GRID.index, rates)))
 
 
 def _queues(jobs: Sequence[int], least: int, most: int) -> int:
@@ -83,7 +76,7 @@ def _separates(
     seen: Callable[[Outcome], Hashable] = lambda outcome: outcome,
 ) -> Sides:
     require(action in _BITS and len(rates) == 3, "three rates, and action 0 or 1")
-    state, base = _queues(jobs, 0, 4), [Fraction(1, 2)] * 3
+    state, base = _queues(jobs, 0, 4), [HALF] * 3
 
     def law(at: Sequence[Fraction]) -> dict[Hashable, Fraction]:
         outcomes = _member(_tandem(), tuple(at)).outcomes(state, action)
@@ -91,12 +84,7 @@ def _separates(
 
     one_changed = [law([*base[:i], rates[i], *base[i + 1 :]]) for i in range(3)]
     product = {key: math.prod(each[key] for each in one_changed) / p**2 for key, p in law(base).items()}
-    return Sides(_distance(law(rates), product), 0, "=")
-
-
-def _busy_queues() -> Iterator[Inputs]:
-    for rates, jobs in itertools.product(_RATES, itertools.product(range(1, 5), repeat=2)):
-        yield {"rates": rates, "jobs": list(jobs)}
+    return Sides(l1_distance(law(rates), product), 0, "=")
 
 
 def _factored_family(
@@ -107,8 +95,7 @@ def _factored_family(
         len(chances) == 4 and all(len(row) == 4 for row in (*chances, rewards)),
         "4 x 4 chances, and 4 rewards",
     )
-    require(all(0 <= chance <= 1 for row in chances for chance in row), "chances in [0, 1]")
-    require_short(*itertools.chain(*chances))
+    require_chances(list(itertools.chain(*chances)))
 
     def move(i: int) -> Rule:
         return Rule(
@@ -127,22 +114,22 @@ def _factored_family(
 
 
 def _reproduces(chances: Sequence[Sequence[Fraction]], rewards: Sequence[Fraction], shown: int = 1) -> Sides:
-    family, gap = _factored_family(chances, rewards, shown), Fraction(0)
+    family, gap = _factored_family(chances, rewards, shown), ZERO
     for state, *values in itertools.product(range(4), _BITS, _BITS):
         own = [chances[2 * i + value][state] for i, value in enumerate(values)]
         bits = laws.product([laws.merge([(1, p), (0, 1 - p)]) for p in own], "the factored model")
         factored = {(rewards[state], family.states.index(after)): p for after, p in bits.items()}
         tested = _from_factors(family, values, state, 0).items()
-        gap += _distance(
+        gap += l1_distance(
             factored, laws.merge(((outcome.reward, outcome.next_state), p) for outcome, p in tested)
         )
     return Sides(gap, 0, "=")
 
 
 def _both_on() -> Inputs:
-    rows = ((1, 1, 1, 3), (2, 1, 3, 3), (1, 3, 2, 2), (0, 4, 1, 2))
+    quarters = ((1, 1, 1, 3), (2, 1, 3, 3), (1, 3, 2, 2), (0, 4, 1, 2))
     return {
-        "chances": [[Fraction(k, 4) for k in row] for row in rows],
+        "chances": [[Fraction(k, 4) for k in row] for row in quarters],
         "rewards": [Fraction(first * second) for first in _BITS for second in _BITS],
     }
 
@@ -159,13 +146,16 @@ def _played_arm_alone(rates: Sequence[Fraction], state: int, arm: int, shift: in
     family = _bandits()
     law = _member(family, tuple(rates)).outcomes(state, arm)
     kept = (arm + shift) % 3
-    values = [_QUARTERS.index(rate) if i == kept else 0 for i, rate in enumerate(rates)]
-    return Sides(_distance(law, _from_factors(family, values, state, arm)), 0, "=")
+    values = [_GRID.index(rate) if i == kept else 0 for i, rate in enumerate(rates)]
+    return Sides(l1_distance(law, _from_factors(family, values, state, arm)), 0, "=")
 
 
 _TANDEM_EXAMPLE = {"rates": [Fraction(1, 4), Fraction(3, 4), Fraction(3, 4)], "jobs": [2, 2]}
-_BUSY = Exhaustive(_busy_queues, "all 27 parameters, and every state with both queues busy")
-_ROW = st.lists(st.integers(0, 4).map(lambda k: Fraction(k, 4)), min_size=4, max_size=4)
+_BUSY = Exhaustive(
+    every(rates=_RATES, jobs=map(list, itertools.product(range(1, 5), repeat=2))),
+    "all 27 parameters, and every state with both queues busy",
+)
+_ROW = exactly(4, QUARTERS)
 
 CLAIMS = (
     Claim(
@@ -176,7 +166,6 @@ CLAIMS = (
         " next lengths independent. If the arrival and both services are seen, a step's likelihood is a product with"
         " one factor for each rate.",
         hypotheses=("For the formula, neither buffer is full.",),
-        uses=(),
         status="holds as printed",
         basis="The paper's calculation, checked on the built-in tandem-queues, whose buffers hold 4 jobs.",
         checks=(
@@ -202,11 +191,7 @@ CLAIMS = (
                 " factors from changing each alone. The left side is the L1 distance from that.",
                 sides=_separates,
                 search=Exhaustive(
-                    lambda: (
-                        {"rates": rates, "jobs": list(jobs), "action": action}
-                        for rates, action in itertools.product(_RATES, _BITS)
-                        for jobs in itertools.product(range(5), repeat=2)
-                    ),
+                    every(rates=_RATES, jobs=map(list, itertools.product(range(5), repeat=2)), action=_BITS),
                     "all 27 parameters, 25 states and both actions",
                 ),
                 examples=({**_TANDEM_EXAMPLE, "action": 0},),
@@ -225,7 +210,6 @@ CLAIMS = (
             "Each factor's law reads one component of the parameter.",
             "The reward function is known.",
         ),
-        uses=(),
         status="false as printed",
         basis="The paper takes y^i to be the parents of factor i, but y^i may depend only on s^i and the action. Its"
         " decomposable rewards are also sums over subsystems, and a factored model's need not be. Our repair changes"
@@ -238,9 +222,7 @@ CLAIMS = (
                 " for each of two bits and each of its two parameter values: the chance of a 1 after each state.",
                 sides=_reproduces,
                 search=Random(
-                    st.fixed_dictionaries(
-                        {"chances": st.lists(_ROW, min_size=4, max_size=4), "rewards": _ROW}
-                    ),
+                    random_inputs(chances=exactly(4, _ROW), rewards=_ROW),
                     30,
                     "two bits that both depend on both, with chances and rewards in quarters",
                 ),
@@ -255,7 +237,6 @@ CLAIMS = (
         statement="Markov bandits with a parameter for each arm are a decomposable model, in which each coupling"
         " variable has just one value.",
         hypotheses=("Only the arm that is played moves and pays.",),
-        uses=(),
         status="holds after a repair",
         basis="The paper gives each coupling variable an empty set of values. That is a slip for a set of one, since"
         " no law exists on an empty set.",
@@ -266,13 +247,10 @@ CLAIMS = (
                 " of D-PEL's factors, even with the other arms' parameters replaced. The left side is the L1 distance.",
                 sides=_played_arm_alone,
                 search=Exhaustive(
-                    lambda: (
-                        {"rates": rates, "state": state, "arm": arm}
-                        for rates, state, arm in itertools.product(_RATES, range(8), range(3))
-                    ),
+                    every(rates=_RATES, state=range(8), arm=range(3)),
                     "all 27 parameters, 8 states and 3 arms",
                 ),
-                examples=({"rates": _QUARTERS, "state": 5, "arm": 2},),
+                examples=({"rates": _GRID, "state": 5, "arm": 2},),
                 neighbours=(Neighbour("replacing the played arm's parameter", {"shift": 1}),),
             ),
         ),

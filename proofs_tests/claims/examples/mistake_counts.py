@@ -7,20 +7,28 @@ from fractions import Fraction
 from hypothesis import strategies as st
 
 from pacmdp.proofs_tests.checking.checks import Exhaustive, Inequality, Neighbour, Random, Sides, require
-from pacmdp.proofs_tests.checking.laws import proper_fractions
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.claims.routes.steps import require_short
+from pacmdp.proofs_tests.claims.pel.families import AgentChain
 from pacmdp.proofs_tests.claims.routes.window import two_state_model
-from pacmdp.reference.agents.base import Agent
-from pacmdp.reference.agents.fast.pel import pel
-from pacmdp.reference.agents.strehl.algorithms import Setting, f_rmax
-from pacmdp.reference.environment import Environment, interact, step_of
+from pacmdp.proofs_tests.toolkit.agents import pel_agent, strehl_agent
+from pacmdp.proofs_tests.toolkit.hypotheses import require_short
+from pacmdp.proofs_tests.toolkit.inputs import (
+    ONE,
+    QUARTERS,
+    ZERO,
+    exactly,
+    example,
+    fractions,
+    proper_fractions,
+    random_inputs,
+)
+from pacmdp.reference.algorithms.strehl import FRmax
+from pacmdp.reference.environment import Environment, interact
 from pacmdp.reference.mistakes.actions import mistaken_actions
 from pacmdp.reference.mistakes.policies import PolicyMistakes
 from pacmdp.reference.models.base import Model
 from pacmdp.reference.models.pel_examples import needle_bandit
 from pacmdp.reference.planning.tabulate import plan
-from pacmdp.reference.rewards import UNIT_RANGE
 
 _STEPS = 12
 
@@ -32,13 +40,13 @@ def _both_counts(
     epsilon: Fraction,
     m: int,
     seed: int,
-    action_share: Fraction = Fraction(1),
+    action_share: Fraction = ONE,
     swapped: bool = False,
 ) -> Sides:
     require(0 <= gamma < 1 and epsilon > 0 and 1 <= m <= 2, "0 <= gamma < 1, epsilon > 0, and m of 1 or 2")
     require_short(gamma)
     model = two_state_model(pays, moves)
-    agent = f_rmax(Setting(model, gamma, UNIT_RANGE, [m]))
+    agent = strehl_agent(FRmax((m,)), model, gamma)
     mistaken = mistaken_actions(plan(model, gamma), action_share * epsilon)
     action_mistakes, policy_mistakes = 0, PolicyMistakes(model, gamma, epsilon)
     for step in interact(Environment(model, random.Random(seed)), agent, _STEPS):
@@ -48,31 +56,22 @@ def _both_counts(
     return Sides(surely, action_mistakes) if swapped else Sides(action_mistakes, surely)
 
 
-def _only_mistakes(model: Model, agent: Agent, mistaken: frozenset[int], steps: int) -> Fraction:
-    """The chance that each of the next `steps` actions of a bandit's player is in `mistaken`."""
-    action = agent.act(0)
-    if action not in mistaken or steps == 1:
-        return Fraction(action in mistaken)
-    total = Fraction(0)
-    for outcome, chance in model.outcomes(0, action).items():
-        later = agent.copy()
-        later.observe(step_of(0, action, outcome))
-        total += chance * _only_mistakes(model, later, mistaken, steps - 1)
-    return total
-
-
-def _needle_missed(arms: int, steps: int, delta: Fraction, share: Fraction = Fraction(1)) -> Sides:
+def _needle_missed(arms: int, steps: int, delta: Fraction, share: Fraction = ONE) -> Sides:
     require(1 <= steps < arms <= 10 and 0 < delta < 1, "1 <= steps < arms <= 10, and 0 < delta < 1")
     family, gamma = needle_bandit(arms), Fraction(9, 10)
-    agent, members = pel(family, gamma, delta), map(family.member, range(arms))
-    missed = sum(
-        _only_mistakes(model, agent, mistaken_actions(plan(model, gamma), Fraction(49, 100))(0), steps)
-        for model in members
-    )
-    return Sides(1 - share * Fraction(steps, arms), Fraction(missed) / arms)
+    agent = pel_agent(family, gamma, delta)
+
+    def only_mistakes(model: Model) -> Fraction:
+        mistaken = mistaken_actions(plan(model, gamma), Fraction(49, 100))(0)
+        return 1 - AgentChain(model, agent).chance(
+            0, steps, lambda _, edge, __: edge.step.action not in mistaken
+        )
+
+    missed = sum((only_mistakes(family.member(good)) for good in range(arms)), ZERO)
+    return Sides(1 - share * Fraction(steps, arms), missed / arms)
 
 
-_CHANCES = st.lists(st.integers(0, 4).map(lambda k: Fraction(k, 4)), min_size=4, max_size=4)
+_CHANCES = exactly(4, QUARTERS)
 
 CLAIMS = (
     Claim(
@@ -81,7 +80,6 @@ CLAIMS = (
         statement="On every run of every agent, AMC(epsilon) <= PMC(epsilon): a step with Q*(s, a) < V*(s) - epsilon"
         " also has V^agent(history) < V*(s) - epsilon.",
         hypotheses=("The history fixes the agent's action, or includes it.",),
-        uses=(),
         status="holds as printed",
         basis="The paper cites it. After its action the agent can do no better than optimally, so V^agent <= Q*(s, a)."
         " An agent that draws a bad action at random, with a small chance, can make an action mistake alone, unless"
@@ -94,29 +92,22 @@ CLAIMS = (
                 " reward 1 and of state 1 next, by state and then action.",
                 sides=_both_counts,
                 search=Random(
-                    st.fixed_dictionaries(
-                        {
-                            "pays": _CHANCES,
-                            "moves": _CHANCES,
-                            "gamma": proper_fractions(10),
-                            "epsilon": proper_fractions(),
-                            "m": st.integers(1, 2),
-                            "seed": st.integers(0, 9),
-                        }
+                    random_inputs(
+                        pays=_CHANCES,
+                        moves=_CHANCES,
+                        gamma=proper_fractions(10),
+                        epsilon=proper_fractions(),
+                        m=st.integers(1, 2),
+                        seed=st.integers(0, 9),
                     ),
                     50,
                     "2 states and 2 actions, chances in quarters, and m of 1 or 2",
                 ),
                 examples=tuple(
-                    {
-                        "pays": [Fraction(1), Fraction(0)] * 2,
-                        "moves": [Fraction(0)] * 4,
-                        "gamma": Fraction(1, 2),
-                        "epsilon": epsilon,
-                        "m": 1,
-                        "seed": 0,
-                    }
-                    for epsilon in (Fraction(1, 4), Fraction(1))
+                    example(
+                        pays=fractions("1 0 1 0"), moves=[ZERO] * 4, gamma="1/2", epsilon=epsilon, m=1, seed=0
+                    )
+                    for epsilon in (Fraction(1, 4), ONE)
                 ),
                 neighbours=(
                     Neighbour("AMC(0.99 epsilon) <= PMC(epsilon)", {"action_share": Fraction(99, 100)}),
@@ -152,7 +143,7 @@ CLAIMS = (
                     ),
                     "2 to 7 arms, every T below N, and delta of 0.1 and 0.9",
                 ),
-                examples=({"arms": 5, "steps": 1, "delta": Fraction(1, 10)},),
+                examples=(example(arms=5, steps=1, delta="1/10"),),
                 neighbours=(Neighbour("1 - 0.99 T/N", {"share": Fraction(99, 100)}),),
             ),
         ),

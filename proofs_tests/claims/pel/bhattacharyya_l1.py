@@ -17,10 +17,11 @@ from pacmdp.proofs_tests.checking.checks import (
     Symbolic,
     require,
 )
-from pacmdp.proofs_tests.checking.laws import Law, l1_distance, random_laws, require_laws
-from pacmdp.proofs_tests.checking.reals import Real, enclose, log, real, sqrt, total
+from pacmdp.proofs_tests.checking.reals import ExactReal, enclose, log, real, sqrt, total
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.claims.pel.inputs import ONE, numbers, one_of, require_short, rho
+from pacmdp.proofs_tests.toolkit.hypotheses import require_laws, require_short
+from pacmdp.proofs_tests.toolkit.inputs import ONE, fractions, one_of, random_laws
+from pacmdp.proofs_tests.toolkit.laws import Law, l1_distance, rho
 
 _EIGHTH = Fraction(1, 8)
 _MOST_OUTCOMES = 1_000
@@ -32,7 +33,7 @@ def _require_pair(first: Law, second: Law) -> None:
     require_short(*first, *second)
 
 
-def _distance(first: Law, second: Law) -> Real:
+def _distance(first: Law, second: Law) -> ExactReal:
     _require_pair(first, second)
     overlap = any(p and q for p, q in zip(first, second, strict=True))
     require(overlap, "an outcome that both laws allow, or else the distance is infinite")
@@ -79,7 +80,7 @@ def _towards(first: Law, far: Law, step: Fraction) -> Inputs:
 
 
 def _pair(first: str, second: str) -> Inputs:
-    return {"first": numbers(first), "second": numbers(second)}
+    return {"first": fractions(first), "second": fractions(second)}
 
 
 _NEARBY = Random(
@@ -102,7 +103,6 @@ CLAIMS = (
             " -log(rho) >= L1^2 / 8. The sides are equal only if p = q, and no constant above 1/8 works."
         ),
         hypotheses=("p and q are laws on one finite set. If they share no outcome, -log(rho) is infinite.",),
-        uses=(),
         status="holds as printed",
         basis=(
             "The paper's Appendix D, which cites Kraft for L1^2/4 + rho^2 <= 1. That is the Cauchy-Schwarz"

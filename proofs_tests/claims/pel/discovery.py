@@ -1,54 +1,36 @@
 """Proposition 23 and Lemma 11: few tries can fail, if each has a fair chance and successes are limited."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
 
 from hypothesis import strategies as st
 
-from pacmdp.proofs_tests.checking.checks import (
-    Exhaustive,
-    Inequality,
-    Inputs,
-    Neighbour,
-    Random,
-    Sides,
-    require,
-)
-from pacmdp.proofs_tests.checking.laws import proper_fractions
+from pacmdp.proofs_tests.checking.checks import Exhaustive, Inequality, Neighbour, Random, Sides, require
 from pacmdp.proofs_tests.checking.reals import enclose, log
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.claims.pel.inputs import (
+from pacmdp.proofs_tests.claims.pel.families import route_step
+from pacmdp.proofs_tests.toolkit.hypotheses import require_chances, require_pel_settings, require_proper
+from pacmdp.proofs_tests.toolkit.inputs import (
+    HALF,
     ONE,
-    numbers,
+    ZERO,
+    every,
+    example,
+    fractions,
     one_of,
-    require_accuracy,
-    require_chances,
-    require_proper,
+    proper_fractions,
+    random_inputs,
 )
-from pacmdp.proofs_tests.claims.pel.route_steps import route_step
-
-_MOST_BITS = 200_000
-_MOST_SUCCESSES = 5_000
-
-
-def _fewer_than(successes: int, tries: int, chance: Fraction) -> Fraction:
-    """P(Binomial(tries, chance) < successes), for a chance below 1."""
-    require(1 <= successes <= _MOST_SUCCESSES, f"a limit of 1 to {_MOST_SUCCESSES:,} events")
-    require(tries * chance.denominator.bit_length() <= _MOST_BITS, "a smaller bound, for an exact sum")
-    win, lose = chance.numerator, chance.denominator - chance.numerator
-    term, found = lose**tries, 0
-    for count in range(min(successes, tries + 1)):
-        found += term
-        term = term * (tries - count) * win // ((count + 1) * lose)
-    return Fraction(found, chance.denominator**tries)
+from pacmdp.proofs_tests.toolkit.laws import binomial_below
 
 
 def _tail(p: Fraction, limit: int, delta: Fraction, factor: int = 2, confidence: int = 4) -> Sides:
     require_proper(p=p, delta=delta)
+    require(limit >= 1, "at least one event")
     bound = factor / p * (limit + confidence / p * log(1 / delta))
-    return Sides(_fewer_than(limit, max(int(enclose(bound).low), 0), p), delta)
+    return Sides(binomial_below(max(int(enclose(bound).low), 0), p, limit), delta)
 
 
 def _worst_process(chances: Sequence[Fraction], limit: int, tries: int, extra: int = 0) -> Sides:
@@ -59,12 +41,12 @@ def _worst_process(chances: Sequence[Fraction], limit: int, tries: int, extra: i
     require_chances(chances)
     require_proper(p=min(chances))
     # By the number of events still allowed: the best chance that one is still allowed after the tries so far.
-    best = [Fraction(0)] + [ONE] * limit
+    best = [ZERO] + [ONE] * limit
     for _ in range(tries):
         best[1:] = [
             max(q * fewer + (1 - q) * same for q in chances) for fewer, same in itertools.pairwise(best)
         ]
-    return Sides(best[limit], _fewer_than(limit, tries + extra, min(chances)), "=")
+    return Sides(best[limit], binomial_below(tries + extra, min(chances), limit), "=")
 
 
 def _mistake_count(
@@ -75,15 +57,14 @@ def _mistake_count(
     share: Fraction = ONE,
     confident: bool = True,
 ) -> Sides:
-    require_accuracy(epsilon, gamma)
-    require_proper(delta=delta)
+    require_pel_settings(gamma, epsilon, delta)
     require(events >= 1, "at least one event")
     horizon = route_step("H", epsilon, gamma)
     count = partial(route_step, "N_1", epsilon, gamma, delta, N_2=events)
     allowed = int(share * (count() if confident else count(L=0)))
     # One more mistake than allowed, less the one at the time of the last event, shared among the classes.
     in_one_class = -(-allowed // horizon)
-    return Sides(horizon * _fewer_than(events, in_one_class - 1, epsilon * (1 - gamma) / 2), delta / 3)
+    return Sides(horizon * binomial_below(in_one_class - 1, epsilon * (1 - gamma) / 2, events), delta / 3)
 
 
 def _discoveries(news: Sequence[bool], horizon: int, events: int, closer: int = 0) -> Sides:
@@ -94,13 +75,6 @@ def _discoveries(news: Sequence[bool], horizon: int, events: int, closer: int = 
     found = [sum(news[:t]) < events and any(news[t : t + horizon]) for t in range(len(news))]
     stride = max(horizon - closer, 1)
     return Sides(max(sum(found[offset::stride]) for offset in range(stride)), events)
-
-
-def _every_pattern() -> Iterator[Inputs]:
-    for news, horizon, events in itertools.product(
-        itertools.product((False, True), repeat=7), (1, 2, 3), (1, 2, 3)
-    ):
-        yield {"news": list(news), "horizon": horizon, "events": events}
 
 
 CLAIMS = (
@@ -116,7 +90,6 @@ CLAIMS = (
             "The limit M holds surely.",
             "Each step has finitely many outcomes, as in the paper's one use of it. It is printed for any filtration.",
         ),
-        uses=(),
         status="holds as printed",
         basis=(
             "The paper cites Bernstein's thesis. Our own argument: a step can count only while fewer than M events"
@@ -133,19 +106,17 @@ CLAIMS = (
                 ),
                 sides=_tail,
                 search=Random(
-                    st.fixed_dictionaries(
-                        {
-                            "p": proper_fractions(10),
-                            "limit": st.integers(1, 60),
-                            "delta": one_of("0.99 0.9 0.5 0.1 0.001"),
-                        }
+                    random_inputs(
+                        p=proper_fractions(10),
+                        limit=st.integers(1, 60),
+                        delta=one_of("0.99 0.9 0.5 0.1 0.001"),
                     ),
                     100,
                     "p in tenths, M up to 60, delta from 0.001 to 0.99",
                 ),
                 examples=(
-                    {"p": Fraction(1, 2), "limit": 1, "delta": Fraction(1, 10)},
-                    {"p": Fraction(1, 2), "limit": 1000, "delta": Fraction(1, 3)},
+                    example(p="1/2", limit=1, delta="1/10"),
+                    example(p="1/2", limit=1000, delta="1/3"),
                 ),
                 neighbours=(
                     Neighbour("1/p in place of 2/p", {"factor": 1}),
@@ -160,17 +131,15 @@ CLAIMS = (
                 ),
                 sides=_worst_process,
                 search=Random(
-                    st.fixed_dictionaries(
-                        {
-                            "chances": st.lists(proper_fractions(10), min_size=1, max_size=3),
-                            "limit": st.integers(1, 5),
-                            "tries": st.integers(0, 15),
-                        }
+                    random_inputs(
+                        chances=st.lists(proper_fractions(10), min_size=1, max_size=3),
+                        limit=st.integers(1, 5),
+                        tries=st.integers(0, 15),
                     ),
                     60,
                     "up to 3 chances, 5 events and 15 tries",
                 ),
-                examples=({"chances": numbers("1/4 1/2 1"), "limit": 3, "tries": 12},),
+                examples=({"chances": fractions("1/4 1/2 1"), "limit": 3, "tries": 12},),
                 neighbours=(Neighbour("the binomial chance with one more toss", {"extra": 1}),),
             ),
         ),
@@ -207,23 +176,21 @@ CLAIMS = (
                 ),
                 sides=_mistake_count,
                 search=Random(
-                    st.fixed_dictionaries(
-                        {
-                            "epsilon": one_of("1 3/4 1/2"),
-                            "gamma": one_of("1/10 1/4 1/2"),
-                            "delta": proper_fractions(10),
-                            "events": st.integers(1, 100),
-                        }
+                    random_inputs(
+                        epsilon=one_of("1 3/4 1/2"),
+                        gamma=one_of("1/10 1/4 1/2"),
+                        delta=proper_fractions(10),
+                        events=st.integers(1, 100),
                     ),
                     50,
                     "epsilon of 1/2 to 1, gamma up to 1/2, N_2 up to 100",
                 ),
                 examples=(
-                    {"epsilon": ONE, "gamma": Fraction(1, 2), "delta": Fraction(1, 10), "events": 1},
-                    {"epsilon": ONE, "gamma": Fraction(1, 2), "delta": Fraction(1, 2), "events": 2000},
+                    example(epsilon=ONE, gamma="1/2", delta="1/10", events=1),
+                    example(epsilon=ONE, gamma="1/2", delta="1/2", events=2000),
                 ),
                 neighbours=(
-                    Neighbour("half of N_1", {"share": Fraction(1, 2)}),
+                    Neighbour("half of N_1", {"share": HALF}),
                     Neighbour("no term in delta", {"confident": False}),
                 ),
             ),
@@ -235,7 +202,14 @@ CLAIMS = (
                     " holds more than `events` discoveries."
                 ),
                 sides=_discoveries,
-                search=Exhaustive(_every_pattern, "every pattern of 7 steps; horizons and N_2 of 1 to 3"),
+                search=Exhaustive(
+                    every(
+                        news=map(list, itertools.product((False, True), repeat=7)),
+                        horizon=(1, 2, 3),
+                        events=(1, 2, 3),
+                    ),
+                    "every pattern of 7 steps; horizons and N_2 of 1 to 3",
+                ),
                 examples=({"news": [False, False, True, False, False, True], "horizon": 3, "events": 2},),
                 neighbours=(Neighbour("windows that overlap by one step", {"closer": 1}),),
             ),

@@ -3,33 +3,29 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
+from typing import Any
 
 from hypothesis import strategies as st
 
 from pacmdp.proofs_tests.checking.checks import Inequality, Inputs, Neighbour, Random, Sides, require
-from pacmdp.proofs_tests.checking.laws import l1_distance
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.claims.pel.agent_chain import MOST_STEPS, Chain, Edge
 from pacmdp.proofs_tests.claims.pel.families import (
     LISTED,
-    Moves,
+    MOST_STEPS,
+    Edge,
+    MemberMoves,
     Wins,
     bandits,
-    listed_setting,
+    informative_gap,
+    listed_trial,
     optimist,
     random_listed,
+    route_step,
     solutions,
 )
-from pacmdp.proofs_tests.claims.pel.inputs import (
-    ONE,
-    coin,
-    informative_gap,
-    one_of,
-    require_accuracy,
-    require_proper,
-    rows,
-)
-from pacmdp.proofs_tests.claims.pel.route_steps import route_step
+from pacmdp.proofs_tests.toolkit.hypotheses import require_pel_settings
+from pacmdp.proofs_tests.toolkit.inputs import HALF, ONE, example, one_of, rows
+from pacmdp.proofs_tests.toolkit.laws import coin, l1_distance
 from pacmdp.reference.mistakes.policies import PolicyMistakes
 
 _VALUE_NODES = 120
@@ -41,29 +37,29 @@ class _Window:
     def __init__(
         self,
         wins: Wins,
-        moves: Moves,
+        moves: MemberMoves,
         gamma: Fraction,
         epsilon: Fraction,
         delta: Fraction,
         history: Sequence[int],
     ) -> None:
-        require_accuracy(epsilon, gamma)
-        require_proper(delta=delta)
+        require_pel_settings(gamma, epsilon, delta)
         require(len(history) <= MOST_STEPS, f"a history of at most {MOST_STEPS} steps")
         self._wins, self._moves, self._gap = wins, moves, informative_gap(epsilon, gamma)
-        self.setting = listed_setting(wins, moves, gamma, delta)
-        self.chain, self.node = Chain(self.setting), 0
+        self.trial = listed_trial(wins, moves, gamma, delta)
+        self.chain, self.node = self.trial.chain(), 0
         for position in history:
             edges = self.chain.edges(self.node)
             target = edges[position % len(edges)].target
             require(self.chain.has_truth(target), "a history that keeps the true parameter")
             self.node = target or 0
         self.state, self.agent = self.chain.nodes[self.node]
-        self.solved = solutions(self.setting.family, gamma)
+        self.solved = solutions(self.trial.family, gamma)
         self.horizon = route_step("H", epsilon, gamma)
+        require(self.horizon <= MOST_STEPS, f"a horizon of at most {MOST_STEPS} steps")
 
     def chance_of_news(self, visits: bool) -> Fraction:
-        """P(E_3). Until it happens J stays as it is, so the informative pairs do too."""
+        """P(news within H). Until then the plausible set J is fixed, and so are the informative pairs."""
         lists = self.agent.plausible()
 
         @cache
@@ -82,33 +78,19 @@ class _Window:
 
 
 def _after_mistake(
-    wins: Wins,
-    moves: Moves,
-    gamma: Fraction,
-    epsilon: Fraction,
-    delta: Fraction,
-    history: Sequence[int],
-    share: Fraction = Fraction(1, 2),
-    visits: bool = True,
+    gamma: Fraction, epsilon: Fraction, share: Fraction = HALF, visits: bool = True, **inputs: Any
 ) -> Sides:
-    window = _Window(wins, moves, gamma, epsilon, delta, history)
-    mistakes = PolicyMistakes(window.setting.family.true_model(), gamma, epsilon, _VALUE_NODES)
+    window = _Window(gamma=gamma, epsilon=epsilon, **inputs)
+    mistakes = PolicyMistakes(window.trial.family.true_model(), gamma, epsilon, _VALUE_NODES)
     mistakes.visit(window.state, window.agent)
     require(mistakes.bounds()[0], f"a step that {_VALUE_NODES} of the agent's futures show to be a mistake")
     return Sides(share * epsilon * (1 - gamma), window.chance_of_news(visits), "<")
 
 
 def _loss(
-    wins: Wins,
-    moves: Moves,
-    gamma: Fraction,
-    epsilon: Fraction,
-    delta: Fraction,
-    history: Sequence[int],
-    weight: Fraction = ONE,
-    visits: bool = True,
+    gamma: Fraction, epsilon: Fraction, weight: Fraction = ONE, visits: bool = True, **inputs: Any
 ) -> Sides:
-    window = _Window(wins, moves, gamma, epsilon, delta, history)
+    window = _Window(gamma=gamma, epsilon=epsilon, **inputs)
     loss = window.solved[0].value(window.state) - window.chain.value(window.node, window.horizon, gamma)
     return Sides(loss, epsilon / 2 + weight * window.chance_of_news(visits) / (1 - gamma))
 
@@ -116,17 +98,17 @@ def _loss(
 def _trap(fork: str, gamma: str, epsilon: str, history: list[int]) -> Inputs:
     """State 0 leads to state 1 by the law `fork`. There the wrong member takes the dead end 3 for the prize 2."""
     prize, dead = "0 0 1 0", "0 0 0 1"
-    return {
-        "wins": [rows("0 0", own, "1 1", "0 0") for own in ("0 1", "1 0")],
-        "moves": [
+    return example(
+        wins=[rows("0 0", own, "1 1", "0 0") for own in ("0 1", "1 0")],
+        moves=[
             [rows(fork, fork), rows(*own), rows(prize, prize), rows(dead, dead)]
             for own in ((dead, prize), (prize, dead))
         ],
-        "gamma": Fraction(gamma),
-        "epsilon": Fraction(epsilon),
-        "delta": Fraction(1, 2),
-        "history": history,
-    }
+        gamma=gamma,
+        epsilon=epsilon,
+        delta="1/2",
+        history=history,
+    )
 
 
 def _search(epsilons: str, gammas: str, cases: int) -> Random:
@@ -141,13 +123,9 @@ def _search(epsilons: str, gammas: str, cases: int) -> Random:
     return Random(families, cases, "2 or 3 parameters, up to 2 states, 2 actions, after up to 2 steps")
 
 
-_SLOW_TO_LEARN = {
-    **bandits("1/4 3/4", "7/8 0"),
-    "gamma": Fraction(1, 4),
-    "epsilon": Fraction(1, 2),
-    "delta": Fraction(1, 1000),
-    "history": [0],
-}
+_SLOW_TO_LEARN = example(
+    **bandits("1/4 3/4", "7/8 0"), gamma="1/4", epsilon="1/2", delta="1/1000", history=[0]
+)
 _ELIMINATIONS_ONLY = Neighbour("only eliminations count as news", {"visits": False})
 
 CLAIMS = (

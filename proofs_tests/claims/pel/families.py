@@ -1,32 +1,141 @@
-"""Two kinds of small family, from plain lists. In both, parameter 0 is the true one and rewards are 0 or 1."""
+"""What the PEL paper's checks share: its constants, two kinds of small family, and an agent's run as a Markov chain.
+
+In both kinds of family, parameter 0 is the true one and rewards are 0 or 1.
+"""
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from hypothesis import strategies as st
 
 from pacmdp.proofs_tests.checking.checks import Inputs, require
-from pacmdp.proofs_tests.checking.laws import Law, random_laws, require_laws
-from pacmdp.proofs_tests.claims.pel.inputs import ONE, coin, one_of, require_chances, rows
+from pacmdp.proofs_tests.toolkit.agents import pel_agent
+from pacmdp.proofs_tests.toolkit.hypotheses import require_chances, require_laws
+from pacmdp.proofs_tests.toolkit.inputs import HALF, ONE, QUARTERS, ZERO, exactly, one_of, random_laws, rows
+from pacmdp.proofs_tests.toolkit.laws import Law, coin
+from pacmdp.proofs_tests.toolkit.routes import RouteSteps
+from pacmdp.proofs_tests.toolkit.tables import Moves
 from pacmdp.reference import laws
-from pacmdp.reference.agents.fast.pel import FastElimination, d_pel, pel
-from pacmdp.reference.models.base import Family
+from pacmdp.reference.agents.fast.pel import FastElimination
+from pacmdp.reference.algorithms.pel import DPEL, PEL, EliminationAlgorithm
+from pacmdp.reference.environment import step_of
+from pacmdp.reference.errors import ImpossibleObservationError
+from pacmdp.reference.laws import merge
+from pacmdp.reference.models.base import Family, Model
 from pacmdp.reference.models.listed import ListedFamily
 from pacmdp.reference.models.table import TableModel
 from pacmdp.reference.planning.solver import Solution, solve_table
 from pacmdp.reference.planning.tabulate import tabulate
 from pacmdp.reference.rules.declarations import Rule, Term
 from pacmdp.reference.rules.family import RuleFamily
+from pacmdp.reference.step import Step
 
-Wins = Sequence[Sequence[Sequence[Fraction]]]
-Moves = Sequence[Sequence[Sequence[Law]]]
-Parts = Sequence[Sequence[Sequence[Fraction]]]
+MOST_STEPS = 60
+MOST_NODES = 5_000
+
+
+class Edge(NamedTuple):
+    """One outcome of the agent's action. `target` is None if it would leave no plausible value."""
+
+    chance: Fraction
+    step: Step
+    target: int | None
+
+
 # A state, an action and the coupling values that followed.
 Situation = tuple[int, int, int]
+
+
+def situation(step: Step) -> Situation:
+    """What decides the laws of a step's draws."""
+    return step.state, step.action, step.coupling
+
+
+class AgentChain:
+    """A node is a state and an agent. Nodes are numbered as they are found. Node 0 is the new agent in state 0."""
+
+    def __init__(self, truth: Model, agent: FastElimination) -> None:
+        self._outcomes = cache(truth.outcomes)
+        self._numbers: dict[Hashable, int] = {}
+        self.nodes: list[tuple[int, FastElimination]] = []
+        self.edges = cache(self._edges)
+        self._number(0, agent)
+
+    def _number(self, state: int, agent: FastElimination) -> int:
+        number = self._numbers.setdefault((state, agent.memory()), len(self.nodes))
+        if number == len(self.nodes):
+            require(number < MOST_NODES, f"an agent with at most {MOST_NODES:,} distinct memories")
+            self.nodes.append((state, agent))
+        return number
+
+    def _edges(self, node: int) -> list[Edge]:
+        state, agent = self.nodes[node]
+        action = agent.act(state)
+        found = []
+        for outcome, chance in self._outcomes(state, action).items():
+            step, later = step_of(state, action, outcome), agent.copy()
+            try:
+                later.observe(step)
+            except ImpossibleObservationError:
+                found.append(Edge(chance, step, None))
+            else:
+                found.append(Edge(chance, step, self._number(step.next_state, later)))
+        return found
+
+    def plausible(self, node: int | None) -> tuple[tuple[int, ...], ...]:
+        """The agent's lists. There are none once it has refused an observation."""
+        return () if node is None else self.nodes[node][1].plausible()
+
+    def has_truth(self, node: int | None) -> bool:
+        """Whether every list still holds its true value."""
+        return node is not None and all(0 in values for values in self.plausible(node))
+
+    def chance(
+        self,
+        start: int,
+        steps: int,
+        event: Callable[[int, Edge, tuple[Situation, ...]], bool],
+        *,
+        remember: bool = False,
+    ) -> Fraction:
+        """The chance of meeting `event` within `steps`.
+
+        `event` takes a node, an edge from it and, with `remember`, the situations met so far in sorted order.
+        """
+        law: dict[tuple[int, tuple[Situation, ...]], Fraction] = {(start, ()): ONE}
+        met = ZERO
+        for _ in range(steps):
+            onward = []
+            for (node, past), weight in law.items():
+                for edge in self.edges(node):
+                    longer = tuple(sorted((*past, situation(edge.step)))) if remember else ()
+                    if event(node, edge, longer):
+                        met += weight * edge.chance
+                    elif edge.target is not None:
+                        onward.append(((edge.target, longer), weight * edge.chance))
+            law = merge(onward)
+            require(len(law) <= MOST_NODES, f"at most {MOST_NODES:,} distinct histories")
+        return met
+
+    def value(self, start: int, steps: int, gamma: Fraction) -> Fraction:
+        """The expected discounted sum of the next `steps` rewards. Nothing is paid after a refusal."""
+        law, value = {start: ONE}, ZERO
+        for _ in range(steps):
+            edges = [
+                (edge, weight * edge.chance) for node, weight in law.items() for edge in self.edges(node)
+            ]
+            value += sum(weight for edge, weight in edges if edge.step.reward)
+            law = merge((edge.target, gamma * weight) for edge, weight in edges if edge.target is not None)
+        return value
+
+
+Wins = Sequence[Sequence[Sequence[Fraction]]]
+MemberMoves = Sequence[Moves]
+Parts = Sequence[Sequence[Sequence[Fraction]]]
 
 LISTED = (
     "Under parameter i, action a in state s pays 1 with chance wins[i][s][a] and otherwise 0, and moves by the"
@@ -40,7 +149,7 @@ STAGED = (
 
 
 @dataclass(frozen=True)
-class Setting:
+class Trial:
     """A family with its real agent.
 
     stages: for a list and one of its values, the laws of the draws that this value governs in a situation.
@@ -51,10 +160,42 @@ class Setting:
     gamma: Fraction
     stages: Callable[[int, int, Situation], Sequence[Mapping[Any, Fraction]]]
 
+    def chain(self) -> AgentChain:
+        """The agent's run in the true model."""
+        return AgentChain(self.family.true_model(), self.agent)
+
     @property
     def sizes(self) -> list[int]:
         """The number of values in each list."""
         return [own.size for own in self.agent.lists]
+
+
+def informative_gap(epsilon: Fraction, gamma: Fraction) -> Fraction:
+    """The L1 distance above which Definition 9 calls a pair informative."""
+    return epsilon * (1 - gamma) ** 2 / 4
+
+
+def least_information(epsilon: Fraction, gamma: Fraction) -> Fraction:
+    """B0: the least Bhattacharyya distance at an informative pair, by Lemma 15."""
+    return informative_gap(epsilon, gamma) ** 2 / 8
+
+
+def route_step(
+    name: str,
+    epsilon: Fraction,
+    gamma: Fraction,
+    delta: Fraction = HALF,
+    sizes: Sequence[int] = (2,),
+    *,
+    algorithm: type[EliminationAlgorithm] = PEL,
+    route: str = "paper",
+    **fixed: int,
+) -> int:
+    """A step of a route, rounded down, for parameter sets of these `sizes`. `fixed` replaces earlier steps."""
+    values = {"S": sum(sizes), "k": sum(sizes) - len(sizes), **fixed}
+    return RouteSteps(
+        algorithm.name, route, epsilon=epsilon, gamma=gamma, delta=delta, **values
+    ).rounded_down(name)
 
 
 def solutions(family: Family, gamma: Fraction) -> dict[int, Solution]:
@@ -70,7 +211,7 @@ def optimist(solved: Mapping[int, Solution], plausible: Sequence[int], state: in
     )
 
 
-def listed_family(wins: Wins, moves: Moves, loss: int = 0) -> ListedFamily:
+def listed_family(wins: Wins, moves: MemberMoves, loss: int = 0) -> ListedFamily:
     """See `LISTED`. A reward that is not 1 is `loss`."""
     require(2 <= len(wins) == len(moves) <= 6, "2 to 6 parameters in both wins and moves")
     states = len(wins[0])
@@ -96,18 +237,18 @@ def listed_family(wins: Wins, moves: Moves, loss: int = 0) -> ListedFamily:
     return ListedFamily(dict(enumerate(models)), actual=0)
 
 
-def listed_setting(wins: Wins, moves: Moves, gamma: Fraction, delta: Fraction) -> Setting:
+def listed_trial(wins: Wins, moves: MemberMoves, gamma: Fraction, delta: Fraction) -> Trial:
     """PEL on a listed family."""
     family = listed_family(wins, moves)
-    return Setting(
+    return Trial(
         family,
-        pel(family, gamma, delta),
+        pel_agent(family, gamma, delta),
         gamma,
         lambda _, value, at: [family.member(value).outcomes(*at[:2])],
     )
 
 
-def staged_setting(parts: Parts, gamma: Fraction, delta: Fraction) -> Setting:
+def staged_trial(parts: Parts, gamma: Fraction, delta: Fraction) -> Trial:
     """D-PEL on the family that `STAGED` describes."""
     require(
         1 <= len(parts) <= 3 and all(2 <= len(own) <= 4 for own in parts),
@@ -135,7 +276,7 @@ def staged_setting(parts: Parts, gamma: Fraction, delta: Fraction) -> Setting:
         played = at[1] == i and family.coupling.positions(at[2])[i]
         return [laws.merge(enumerate(coin(chance))) for chance in parts[i][value][: 1 + bool(played)]]
 
-    return Setting(family, d_pel(family, gamma, delta), gamma, stages)
+    return Trial(family, pel_agent(family, gamma, delta, DPEL), gamma, stages)
 
 
 def bandits(*members: str) -> Inputs:
@@ -156,7 +297,7 @@ def random_listed(
     @st.composite
     def families(draw: st.DrawFn) -> Inputs:
         size = draw(st.integers(1, states))
-        version = st.tuples(one_of("0 1 1/2 1/4 3/4"), random_laws(size, 3))
+        version = st.tuples(QUARTERS, random_laws(size, 3))
         versions = [[(draw(version), draw(version)) for _ in range(actions)] for _ in range(size)]
         chosen = [[[pair[i] for pair in row] for row in versions] for i in (0, 1)]
         for _ in range(draw(st.integers(2, members)) - 2):
@@ -169,5 +310,5 @@ def random_listed(
 
 def random_parts(chances: str) -> st.SearchStrategy[Parts]:
     """One or two subsystems of two or three values."""
-    pair = st.lists(one_of(chances), min_size=2, max_size=2)
+    pair = exactly(2, one_of(chances))
     return st.lists(st.lists(pair, min_size=2, max_size=3), min_size=1, max_size=2)

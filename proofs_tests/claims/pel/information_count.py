@@ -1,45 +1,165 @@
-"""Lemmas 18 and 22: informative steps are few, with the errata on ties and on Appendix F."""
+"""Lemmas 18 and 22: informative steps are few, even on histories that keep a wrong value alive for long."""
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cache, partial
+from typing import Any, NamedTuple
 
 from hypothesis import strategies as st
 
 from pacmdp.proofs_tests.checking.checks import Erratum, Inequality, Inputs, Neighbour, Random, Sides, require
-from pacmdp.proofs_tests.checking.laws import l1_distance, proper_fractions
-from pacmdp.proofs_tests.checking.reals import Real, compare, exp, real
+from pacmdp.proofs_tests.checking.reals import ExactReal, compare, exp, real
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.claims.pel.agent_chain import situation
 from pacmdp.proofs_tests.claims.pel.families import (
     STAGED,
     Parts,
     Situation,
-    listed_setting,
-    one_state,
-    random_parts,
-    staged_setting,
-)
-from pacmdp.proofs_tests.claims.pel.inputs import (
-    ONE,
-    coin,
+    Trial,
     informative_gap,
     least_information,
-    numbers,
+    listed_trial,
+    one_state,
+    optimist,
+    random_parts,
+    route_step,
+    situation,
+    solutions,
+    staged_trial,
+)
+from pacmdp.proofs_tests.claims.pel.wald import POWER
+from pacmdp.proofs_tests.toolkit.hypotheses import require_chances, require_pel_settings
+from pacmdp.proofs_tests.toolkit.inputs import (
+    HALF,
+    ONE,
+    ZERO,
+    exactly,
+    example,
+    fractions,
     one_of,
-    require_accuracy,
-    require_chances,
-    require_proper,
-    rho,
+    proper_fractions,
+    random_inputs,
     rows,
 )
-from pacmdp.proofs_tests.claims.pel.route_steps import route_step
-from pacmdp.proofs_tests.claims.pel.stalling import stalling_run, while_tests_are_timely
-from pacmdp.reference.bhattacharyya import coefficient
+from pacmdp.proofs_tests.toolkit.laws import coin, l1_distance, rho
+from pacmdp.reference.algorithms.pel import DPEL, PEL, EliminationAlgorithm
+from pacmdp.reference.bhattacharyya import coefficient, stopping_time
+from pacmdp.reference.environment import step_of
+from pacmdp.reference.models.base import Outcome
+from pacmdp.reference.sprt import sprt
+from pacmdp.reference.step import Step
+
+_LONGEST_RUN = 10_000
+_MOST_BITS = 10_000
 
 
-def _cap(algorithm: str, sizes: Sequence[int], epsilon: Fraction, gamma: Fraction, delta: Fraction) -> int:
+class Visit(NamedTuple):
+    """One step. For each list: the optimistic value, and the step's likelihood under each value."""
+
+    step: Step
+    optimistic: tuple[int, ...]
+    likelihoods: Sequence[Sequence[Fraction]]
+    eliminates: bool
+
+
+def stalling_run(trial: Trial, delay: int) -> Iterator[Visit]:
+    """The real agent's steps, until the truth is lost or the optimistic law of the next step is the true one.
+
+    For the first `delay` steps of each optimistic parameter, the outcome is the one that keeps its likelihood
+    ratios nearest to 1. After that it is the one that counts most against it.
+    """
+    require(0 <= delay <= _LONGEST_RUN, f"a delay of 0 to {_LONGEST_RUN:,}")
+    family, agent = trial.family, trial.agent.copy()
+    members, solved = agent.likelihood.members, solutions(family, trial.gamma)
+    outcomes = cache(family.true_model().outcomes)
+    choose = cache(lambda lists, *pair: optimist(solved, members.composite(lists).tolist(), *pair))
+    served: Counter[int] = Counter()
+    state = 0
+    for time in itertools.count():
+        require(time < _LONGEST_RUN, f"a history of at most {_LONGEST_RUN:,} steps")
+        action, lists = agent.act(state), agent.plausible()
+        theta = choose(lists, state, action)
+        values = tuple(int(own[theta]) for own in members.component_values)
+        factors = members.likelihoods(state, action)
+        ratios = {
+            outcome: [own[value] / own[0] for own, value in zip(factors[outcome], values, strict=True)]
+            for outcome in outcomes(state, action)
+        }
+        if all(ratio == 1 for own in ratios.values() for ratio in own):
+            return
+        served[theta] += 1
+        so_far = [Fraction(*own.ratio(value, 0)) for own, value in zip(agent.lists, values, strict=True)]
+        require(max(own.denominator for own in so_far).bit_length() <= _MOST_BITS, "a shorter delay")
+        outcome = _most_even(ratios, so_far) if served[theta] <= delay else _most_telling(ratios)
+        step = step_of(state, action, outcome)
+        agent.observe(step)
+        if not all(0 in own for own in agent.plausible()):
+            return
+        yield Visit(step, values, factors[outcome], agent.plausible() != lists)
+        state = step.next_state
+
+
+def _most_even(ratios: Mapping[Outcome, Sequence[Fraction]], so_far: Sequence[Fraction]) -> Outcome:
+    def evenness(outcome: Outcome) -> Fraction:
+        after = [old * new for old, new in zip(so_far, ratios[outcome], strict=True)]
+        return sum((ratio if ratio <= 1 else 1 / ratio for ratio in after), ZERO)
+
+    return max(ratios, key=evenness)
+
+
+def _most_telling(ratios: Mapping[Outcome, Sequence[Fraction]]) -> Outcome:
+    return min(ratios, key=lambda outcome: sum(ratios[outcome]))
+
+
+def information_time(
+    trial: Trial, i: int, value: int, situations: Sequence[Situation], rate: Fraction
+) -> int | None:
+    """The first step by whose end the draws' distances from the truth add up to 1.5 log(1/rate), if any."""
+    draws = [
+        (time, true, rival)
+        for time, at in enumerate(situations, 1)
+        for true, rival in zip(trial.stages(i, 0, at), trial.stages(i, value, at), strict=True)
+        if true != rival
+    ]
+    # Any observation that the rival allows will do, as only the laws enter the sum.
+    seen = [next(iter(rival)) for _, _, rival in draws]
+    stop = stopping_time(
+        lambda past: draws[len(past)][1], lambda past: draws[len(past)][2], seen, rate, power=POWER
+    )
+    return None if stop is None else draws[stop - 1][0]
+
+
+def _test_time(visits: Sequence[Visit], i: int, value: int, rate: Fraction, strict: bool) -> int | None:
+    def hypothesis(own: int) -> Any:
+        """The test reads only the chance of what happened, which is called 1 here."""
+        return lambda past: dict(enumerate(coin(visits[len(past)].likelihoods[i][own])))
+
+    decision = sprt(hypothesis(0), hypothesis(value), [1] * len(visits), rate, strict=strict)
+    return None if decision is None else decision.time
+
+
+def while_tests_are_timely(trial: Trial, visits: Sequence[Visit], strict: bool) -> Sequence[Visit]:
+    """The visits before the first step at which some wrong value has reached N^B and not N^W."""
+    rate = 1 / trial.agent.threshold
+    for i, size in enumerate(trial.sizes):
+        for value in range(1, size):
+            stop = _test_time(visits, i, value, rate, strict)
+            running = visits if stop is None else visits[: stop - 1]
+            late = information_time(trial, i, value, [situation(own.step) for own in running], rate)
+            if late is not None:
+                visits = visits[: late - 1]
+    return visits
+
+
+def _cap(
+    algorithm: type[EliminationAlgorithm],
+    sizes: Sequence[int],
+    epsilon: Fraction,
+    gamma: Fraction,
+    delta: Fraction,
+) -> int:
     """1.5 m G / B0 rounded up, which is the route's N_2 less its m eliminations."""
     return route_step("N_2", epsilon, gamma, delta, sizes, algorithm=algorithm) - (sum(sizes) - len(sizes))
 
@@ -53,16 +173,15 @@ def _pel_visits(
     share: Fraction = ONE,
     strict: bool = True,
 ) -> Sides:
-    require_accuracy(epsilon, gamma)
-    require_proper(delta=delta)
-    setting = listed_setting(**one_state(arms), gamma=gamma, delta=delta)
-    visits = while_tests_are_timely(setting, list(stalling_run(setting, delay)), strict)
+    require_pel_settings(gamma, epsilon, delta)
+    trial = listed_trial(**one_state(arms), gamma=gamma, delta=delta)
+    visits = while_tests_are_timely(trial, list(stalling_run(trial, delay)), strict)
     gap = informative_gap(epsilon, gamma)
     informative = [
         [l1_distance(coin(p), coin(q)) > gap for p, q in zip(own, arms[0], strict=True)] for own in arms
     ]
     count = sum(informative[visit.optimistic[0]][visit.step.action] for visit in visits)
-    return Sides(count, share * _cap("pel", setting.sizes, epsilon, gamma, delta), "<")
+    return Sides(count, share * _cap(PEL, trial.sizes, epsilon, gamma, delta), "<")
 
 
 def _d_pel_steps(
@@ -74,26 +193,27 @@ def _d_pel_steps(
     eliminating: bool = False,
     strict: bool = True,
 ) -> Sides:
-    require_accuracy(epsilon, gamma)
-    require_proper(delta=delta)
-    setting = staged_setting(parts, gamma, delta)
-    visits = while_tests_are_timely(setting, list(stalling_run(setting, delay)), strict)
+    require_pel_settings(gamma, epsilon, delta)
+    trial = staged_trial(parts, gamma, delta)
+    visits = while_tests_are_timely(trial, list(stalling_run(trial, delay)), strict)
 
     @cache
     def informative(optimistic: tuple[int, ...], at: Situation) -> bool:
         overlaps = (
-            Real(partial(coefficient, true, rival))
+            ExactReal(partial(coefficient, true, rival))
             for i, value in enumerate(optimistic)
-            for true, rival in zip(setting.stages(i, 0, at), setting.stages(i, value, at), strict=True)
+            for true, rival in zip(trial.stages(i, 0, at), trial.stages(i, value, at), strict=True)
         )
         return compare(math.prod(overlaps, start=real(1)), exp(-least_information(epsilon, gamma))) != 1
 
     counted = (visit for visit in visits if eliminating or not visit.eliminates)
     count = sum(informative(visit.optimistic, situation(visit.step)) for visit in counted)
-    return Sides(count, _cap("d-pel", setting.sizes, epsilon, gamma, delta), "<")
+    return Sides(count, _cap(DPEL, trial.sizes, epsilon, gamma, delta), "<")
 
 
-def _two_stages(first: Sequence[Fraction], second: Sequence[Fraction]) -> tuple[Real, Real, list[Real]]:
+def _two_stages(
+    first: Sequence[Fraction], second: Sequence[Fraction]
+) -> tuple[ExactReal, ExactReal, list[ExactReal]]:
     """The coefficient of the joint law, of y, and of the second draw at each y."""
     require(len(first) == len(second) == 3, "three chances for each parameter")
     require_chances([*first, *second])
@@ -110,8 +230,7 @@ def _worst_stage(first: Sequence[Fraction], second: Sequence[Fraction], average:
 
 
 def _tie(strict: bool) -> Sides:
-    half = Fraction(1, 2)
-    return _pel_visits(rows("1/7", "6/7"), half, ONE, half, 5_506, strict=strict)
+    return _pel_visits(rows("1/7", "6/7"), HALF, ONE, HALF, 5_506, strict=strict)
 
 
 def _appendix_f() -> Sides:
@@ -120,16 +239,15 @@ def _appendix_f() -> Sides:
 
 
 def _case(gamma: str, epsilon: str, delta: str, delay: int, **family: object) -> Inputs:
-    settings = {"gamma": Fraction(gamma), "epsilon": Fraction(epsilon), "delta": Fraction(delta)}
-    return {**family, **settings, "delay": delay}
+    return example(**family, gamma=gamma, epsilon=epsilon, delta=delta, delay=delay)
 
 
 def _search(scope: str, **family: st.SearchStrategy[object]) -> Random:
     settings = {"gamma": one_of("1/100 1/2"), "epsilon": one_of("1 1/2"), "delta": one_of("9/10 1/2 1/10")}
-    return Random(st.fixed_dictionaries({**family, **settings, "delay": st.integers(0, 30)}), 25, scope)
+    return Random(random_inputs(**family, **settings, delay=st.integers(0, 30)), 25, scope)
 
 
-_HALF_HIDDEN = {"first": numbers("1/2 1/2 1/10"), "second": numbers("1/2 1/2 9/10")}
+_HALF_HIDDEN = {"first": fractions("1/2 1/2 1/10"), "second": fractions("1/2 1/2 9/10")}
 _STALLING = (
     "Outcomes keep each optimistic parameter level with the truth for `delay` steps, then count against it."
 )
@@ -139,9 +257,8 @@ _TIMELY = (
     " Bhattacharyya distances add up to 1.5 G. The test is strict: it goes on at a ratio of exactly exp(G)."
 )
 # Each has rational roots, as has its complement, so that the many equality cases are decided.
-_THREE_CHANCES = st.lists(
-    one_of("0 49/625 25/169 9/25 400/841 16/25 144/169 576/625 1"), min_size=3, max_size=3
-)
+_THREE_CHANCES = exactly(3, one_of("0 49/625 25/169 9/25 400/841 16/25 144/169 576/625 1"))
+
 
 CLAIMS = (
     Claim(
@@ -171,9 +288,7 @@ CLAIMS = (
                 sides=_pel_visits,
                 search=_search(
                     "2 to 4 parameters, 2 arms, chances in tenths, delays up to 30",
-                    arms=st.lists(
-                        st.lists(proper_fractions(10), min_size=2, max_size=2), min_size=2, max_size=4
-                    ),
+                    arms=st.lists(exactly(2, proper_fractions(10)), min_size=2, max_size=4),
                 ),
                 examples=(
                     _case("1/1000", "1", "9/10", 224, arms=rows("7/16", "9/16")),
@@ -197,7 +312,6 @@ CLAIMS = (
             "No true value is ever eliminated.",
             f"{_TIMELY} Both are read at the ends of steps, with distances taken draw by draw as above.",
         ),
-        uses=(),
         status="false as printed",
         basis=(
             "As printed it fails on ties, like Lemma 18 (C3), and Appendix F rests on a false identity (C6). The"
@@ -241,14 +355,12 @@ CLAIMS = (
                 ),
                 sides=_worst_stage,
                 search=Random(
-                    st.fixed_dictionaries({"first": _THREE_CHANCES, "second": _THREE_CHANCES}),
-                    80,
-                    "nine chances from 0 to 1",
+                    random_inputs(first=_THREE_CHANCES, second=_THREE_CHANCES), 80, "nine chances from 0 to 1"
                 ),
                 examples=(
                     _HALF_HIDDEN,
-                    {"first": numbers("9/25 1/2 0"), "second": numbers("16/25 1/2 1")},
-                    {"first": numbers("9/25 1/10 1/10"), "second": numbers("16/25 9/10 9/10")},
+                    {"first": fractions("9/25 1/2 0"), "second": fractions("16/25 1/2 1")},
+                    {"first": fractions("9/25 1/10 1/10"), "second": fractions("16/25 9/10 9/10")},
                 ),
                 neighbours=(Neighbour("the mean over y in place of the lesser", {"average": True}),),
             ),

@@ -1,43 +1,87 @@
-"""Theorems 4 and 19: the mistake bounds of PEL and D-PEL."""
+"""Theorems 4 and 19: the mistake bounds of PEL and D-PEL, and the conditions that the paper leaves out."""
 
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache, partial
+from typing import Any
 
 from hypothesis import strategies as st
 
-from pacmdp.proofs_tests.checking.checks import Inequality, Inputs, Neighbour, Random, Sides, require
-from pacmdp.proofs_tests.checking.laws import proper_fractions
+from pacmdp.proofs_tests.checking.checks import Erratum, Inequality, Inputs, Neighbour, Random, Sides, require
 from pacmdp.proofs_tests.checking.reals import enclose, log
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.claims.end_to_end import end_to_end
-from pacmdp.proofs_tests.claims.pel.agent_chain import Chain, Edge
+from pacmdp.proofs_tests.claims.end_to_end import pel_runs
 from pacmdp.proofs_tests.claims.pel.families import (
     LISTED,
+    MOST_STEPS,
     STAGED,
-    Setting,
+    Edge,
     Situation,
+    Trial,
     bandits,
-    listed_setting,
+    least_information,
+    listed_trial,
     random_listed,
     random_parts,
-    staged_setting,
+    route_step,
+    staged_trial,
 )
-from pacmdp.proofs_tests.claims.pel.inputs import (
+from pacmdp.proofs_tests.claims.pel.information_count import information_time
+from pacmdp.proofs_tests.claims.pel.wald import POWER
+from pacmdp.proofs_tests.claims.routes.constant_1000 import paper_against_printed
+from pacmdp.proofs_tests.toolkit.agents import pel_agent
+from pacmdp.proofs_tests.toolkit.hypotheses import require_pel_settings, require_proper
+from pacmdp.proofs_tests.toolkit.inputs import (
+    HALF,
     ONE,
-    least_information,
+    ZERO,
+    example,
+    fractions,
     one_of,
-    require_accuracy,
-    require_proper,
+    proper_fractions,
+    random_inputs,
     rows,
 )
-from pacmdp.proofs_tests.claims.pel.route_steps import route_step
-from pacmdp.proofs_tests.claims.pel.stalling import information_time
-from pacmdp.proofs_tests.claims.pel.stopping_times import POWER
+from pacmdp.proofs_tests.toolkit.laws import coin
+from pacmdp.reference import laws
 from pacmdp.reference.agents.pel import threshold
+from pacmdp.reference.algorithms.pel import DPEL, PEL, EliminationAlgorithm
+from pacmdp.reference.mistakes.actions import mistaken_actions
+from pacmdp.reference.models.listed import ListedFamily
+from pacmdp.reference.models.table import TableModel
+from pacmdp.reference.planning.tabulate import plan
 
-Build = Callable[..., Setting]
+_JACKPOT = 10**9
+
+
+def _lottery(r_max: int) -> Sides:
+    gamma, epsilon, luck = Fraction(1, 10), Fraction(2, 5), Fraction(1, _JACKPOT)
+    true, wrong = (
+        TableModel([[[(1, 0, HALF)], [(chance, 0, _JACKPOT), (1 - chance, 0, 0)]]]) for chance in (0, luck)
+    )
+    agent = pel_agent(ListedFamily({"true": true, "wrong": wrong}), gamma, HALF)
+    errs = agent.act(0) in mistaken_actions(plan(true, gamma), epsilon)(0)
+    # The agent repeats its action until it eliminates, and each blank multiplies the ratio by 1/(1 - luck).
+    pulls = math.floor(enclose(log(agent.threshold) / -log(1 - luck)).low) + 1
+    return Sides(errs * pulls, route_step("mistakes", epsilon / r_max, gamma, HALF, route="printed"))
+
+
+def _chance_of_empty_list() -> Fraction:
+    chain = listed_trial(**bandits("99/100", "0", "0"), gamma=HALF, delta=HALF).chain()
+    return chain.chance(0, 10, lambda _, edge, __: edge.target is None)
+
+
+def _cross_products(seen: Callable[[tuple[int, ...]], bool]) -> Sides:
+    def chance(*means: Fraction) -> Fraction:
+        joint = laws.product([dict(enumerate(coin(mean))) for mean in means], "rewards")
+        return sum((p for rewards, p in joint.items() if seen(rewards)), ZERO)
+
+    low, high = fractions("1/4 3/4")
+    return Sides(chance(low, low) * chance(high, high), chance(low, high) * chance(high, low), "=")
+
+
+Build = Callable[..., Trial]
 
 _MOST_SUMS = 3_000
 
@@ -52,10 +96,11 @@ def _truth_lost(
     **family: object,
 ) -> Sides:
     require_proper(gamma=gamma, delta=delta)
-    setting = build(**family, gamma=gamma, delta=delta)
+    require(1 <= steps <= MOST_STEPS, f"1 to {MOST_STEPS} steps")
+    trial = build(**family, gamma=gamma, delta=delta)
     if not union:
-        setting.agent.threshold = threshold([2], delta)
-    chain = Chain(setting)
+        trial.agent.threshold = threshold([2], delta)
+    chain = trial.chain()
     return Sides(
         chain.chance(0, steps, lambda _, edge, __: not chain.has_truth(edge.target)), share * delta / 3
     )
@@ -65,15 +110,16 @@ def _late_elimination(
     build: Build, gamma: Fraction, delta: Fraction, steps: int, share: Fraction = ONE, **family: object
 ) -> Sides:
     require_proper(gamma=gamma, delta=delta)
-    setting = build(**family, gamma=gamma, delta=delta)
-    chain, rate = Chain(setting), 1 / setting.agent.threshold
+    require(1 <= steps <= MOST_STEPS, f"1 to {MOST_STEPS} steps")
+    trial = build(**family, gamma=gamma, delta=delta)
+    chain, rate = trial.chain(), 1 / trial.agent.threshold
 
     @cache
     def overdue(i: int, value: int, past: tuple[Situation, ...]) -> bool:
         require(
             overdue.cache_info().currsize < _MOST_SUMS, f"at most {_MOST_SUMS:,} distinct sums of distances"
         )
-        return information_time(setting, i, value, past, rate) is not None
+        return information_time(trial, i, value, past, rate) is not None
 
     def is_late(_: int, edge: Edge, past: tuple[Situation, ...]) -> bool:
         lists = enumerate(chain.plausible(edge.target))
@@ -85,18 +131,26 @@ def _late_elimination(
 
 
 def _require_question(
-    algorithm: str, sizes: Sequence[int], epsilon: Fraction, gamma: Fraction, delta: Fraction
+    algorithm: type[EliminationAlgorithm],
+    sizes: Sequence[int],
+    epsilon: Fraction,
+    gamma: Fraction,
+    delta: Fraction,
 ) -> None:
-    require_accuracy(epsilon, gamma)
-    require_proper(delta=delta)
+    require_pel_settings(gamma, epsilon, delta)
     require(
         1 <= len(sizes) <= 100 and all(2 <= size <= 10**12 for size in sizes), "1 to 100 sizes of 2 to 10^12"
     )
-    require(algorithm == "d-pel" or len(sizes) == 1, "one size, as PEL tests whole parameters")
+    require(algorithm.decomposed or len(sizes) == 1, "one size, as PEL tests whole parameters")
 
 
 def _news_budget(
-    algorithm: str, sizes: Sequence[int], epsilon: Fraction, gamma: Fraction, delta: Fraction, fewer: int = 0
+    algorithm: type[EliminationAlgorithm],
+    sizes: Sequence[int],
+    epsilon: Fraction,
+    gamma: Fraction,
+    delta: Fraction,
+    fewer: int = 0,
 ) -> Sides:
     _require_question(algorithm, sizes, epsilon, gamma, delta)
     per_value = POWER * log(threshold(sizes, delta)) / least_information(epsilon, gamma) + 1
@@ -104,24 +158,13 @@ def _news_budget(
     return Sides((sum(sizes) - len(sizes)) * per_value, budget - fewer)
 
 
-def _under_printed(
-    algorithm: str,
-    sizes: Sequence[int],
-    epsilon: Fraction,
-    gamma: Fraction,
-    delta: Fraction,
-    t_eff: bool = False,
-) -> Sides:
-    _require_question(algorithm, sizes, epsilon, gamma, delta)
-    mistakes = partial(route_step, "mistakes", epsilon, gamma, delta, sizes, algorithm=algorithm)
-    if t_eff:
-        horizon = math.ceil(enclose(log(4 / (epsilon * (1 - gamma))) / (1 - gamma)).high)
-        return Sides(mistakes(H=horizon), mistakes(route="printed"))
-    return Sides(mistakes(), mistakes(route="printed"))
+def _under_printed(algorithm: type[EliminationAlgorithm], t_eff: bool = False, **question: Any) -> Sides:
+    _require_question(algorithm, **question)
+    return paper_against_printed(**question, decomposed=algorithm.decomposed, papers_horizon=t_eff)
 
 
 def _run(family: Inputs, delta: str, steps: int) -> Inputs:
-    return {**family, "gamma": Fraction(1, 2), "delta": Fraction(delta), "steps": steps}
+    return example(**family, gamma="1/2", delta=delta, steps=steps)
 
 
 def _agent_checks(
@@ -154,19 +197,17 @@ def _agent_checks(
     )
 
 
-def _assembly_checks(algorithm: str, sets: int) -> tuple[Inequality, ...]:
-    questions = st.fixed_dictionaries(
-        {
-            "sizes": st.lists(st.integers(2, 1000), min_size=1, max_size=sets),
-            "epsilon": proper_fractions(),
-            "gamma": proper_fractions(100),
-            "delta": proper_fractions(),
-        }
+def _assembly_checks(algorithm: type[EliminationAlgorithm], sets: int) -> tuple[Inequality, ...]:
+    questions = random_inputs(
+        sizes=st.lists(st.integers(2, 1000), min_size=1, max_size=sets),
+        epsilon=proper_fractions(),
+        gamma=proper_fractions(100),
+        delta=proper_fractions(),
     )
     search = Random(
         questions, 40, "sets of up to 1,000 values; gamma in hundredths; epsilon and delta in twentieths"
     )
-    examples = ({"sizes": [100] * sets, "epsilon": ONE, "gamma": Fraction(1, 100), "delta": Fraction(1, 10)},)
+    examples = (example(sizes=[100] * sets, epsilon=ONE, gamma="1/100", delta="1/10"),)
     return (
         Inequality(
             name="news-budget",
@@ -197,6 +238,7 @@ _WHAT_IS_CHECKED = "The exact checks test parts of the proof; whole runs are onl
 _SHARED = ("pel/theorem-13", "pel/proposition-17", "pel/lemma-11", "algebra/constant-1000")
 _RUNS = {"gamma": one_of("1/2 9/10"), "delta": one_of("99/100 9/10 3/4 1/2")}
 
+
 CLAIMS = (
     Claim(
         id="pel/theorem-4",
@@ -219,7 +261,7 @@ CLAIMS = (
         ),
         checks=(
             *_agent_checks(
-                listed_setting,
+                listed_trial,
                 f"{LISTED} Parameter 0 is true, and the start is state 0.",
                 Random(
                     random_listed(2, 2, 3, **_RUNS, steps=st.integers(2, 5)),
@@ -239,8 +281,8 @@ CLAIMS = (
                     _run(bandits("1/7", "6/7"), "1/2", 12),
                 ),
             ),
-            *_assembly_checks("pel", 1),
-            *end_to_end("pel"),
+            *_assembly_checks(PEL, 1),
+            *pel_runs(PEL),
         ),
     ),
     Claim(
@@ -268,12 +310,10 @@ CLAIMS = (
         ),
         checks=(
             *_agent_checks(
-                staged_setting,
+                staged_trial,
                 STAGED,
                 Random(
-                    st.fixed_dictionaries(
-                        {"parts": random_parts("1/10 1/2 9/10 1"), **_RUNS, "steps": st.integers(1, 3)}
-                    ),
+                    random_inputs(parts=random_parts("1/10 1/2 9/10 1"), **_RUNS, steps=st.integers(1, 3)),
                     30,
                     "1 or 2 subsystems of 2 or 3 values, up to 3 steps",
                 ),
@@ -286,8 +326,61 @@ CLAIMS = (
                     _run({"parts": [rows("1/2 1/10", "1/2 9/10")] * 2}, "1/2", 4),
                 ),
             ),
-            *_assembly_checks("d-pel", 3),
-            *end_to_end("d-pel"),
+            *_assembly_checks(DPEL, 3),
+            *pel_runs(DPEL),
         ),
+    ),
+)
+
+ERRATA = (
+    Erratum(
+        name="C1",
+        claim="pel/theorem-4",
+        title="Rmax must bound the rewards, not just their means",
+        printed=(
+            "Section 2.1 defines Rmax twice: as a bound on the mean reward, and as a bound on the reward itself."
+            " Only Lemma 8 says that rewards are not negative."
+        ),
+        counterexample=(
+            "There is one state. Arm A pays 1/2. Arm B pays 0, but under the wrong parameter it pays 10^9 with"
+            " chance 10^-9, so no mean is above 1. With gamma = 1/10, epsilon = 2/5 and delta = 1/2, PEL surely"
+            " pulls B 1,791,759,469 times, by the formula for its likelihood ratio. Each pull is a mistake, and"
+            " Theorem 4 with Rmax = 1 allows 351,845."
+        ),
+        repaired="Every reward that any parameter can pay lies in [0, Rmax]. Here Rmax = 10^9.",
+        broken=lambda: _lottery(1),
+        mended=lambda: _lottery(_JACKPOT),
+    ),
+    Erratum(
+        name="C2",
+        claim="pel/theorem-4",
+        title="The list of plausible parameters can become empty",
+        printed="Algorithms 1 and 2 always pick a likeliest and an optimistic parameter from the list.",
+        counterexample=(
+            "One action pays 1 with chance 99/100, and never under either of two wrong parameters. With delta ="
+            " 1/2, a first reward of 0 eliminates the truth. The next reward of 1 then eliminates both others."
+        ),
+        repaired=(
+            "The list can empty only after the truth is lost, which has a chance of at most delta/3, so any rule"
+            " for that case keeps the theorems. Our agents refuse the observation with an error."
+        ),
+        broken=lambda: Sides(_chance_of_empty_list(), 0, "="),
+        mended=lambda: Sides(_chance_of_empty_list(), HALF / 3),
+    ),
+    Erratum(
+        name="C5",
+        claim="pel/theorem-19",
+        title="D-PEL must see each subsystem's reward",
+        printed="Algorithm 2 observes only the total reward, yet Equation 7 gives each subsystem its own likelihood.",
+        counterexample=(
+            "Two subsystems each pay 1 with chance 1/4 or 3/4. A total of 1 has chance 3/8 if the two chances"
+            " agree, and 5/8 if not. A product of one factor for each subsystem would need (3/8)^2 = (5/8)^2."
+        ),
+        repaired=(
+            "The agent sees each reward whose law depends on a parameter, as it does a coupling variable. The"
+            " likelihood is then a product. Rewards with a known law need not be seen apart."
+        ),
+        broken=lambda: _cross_products(lambda rewards: sum(rewards) == 1),
+        mended=lambda: _cross_products(lambda rewards: rewards == (1, 0)),
     ),
 )

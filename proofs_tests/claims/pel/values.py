@@ -6,57 +6,63 @@ from fractions import Fraction
 
 from hypothesis import strategies as st
 
-from pacmdp.proofs_tests.checking.checks import Inequality, Inputs, Neighbour, Random, Sides, require
-from pacmdp.proofs_tests.checking.laws import Law, l1_distance, proper_fractions, random_laws, require_laws
+from pacmdp.proofs_tests.checking.checks import (
+    Inequality,
+    Inputs,
+    Neighbour,
+    Random,
+    Sides,
+    require,
+    worst_of,
+)
 from pacmdp.proofs_tests.checking.reals import enclose, log
 from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.claims.pel.families import (
     LISTED,
-    Moves,
+    MemberMoves,
     Wins,
     listed_family,
     random_listed,
+    route_step,
     solutions,
 )
-from pacmdp.proofs_tests.claims.pel.inputs import (
+from pacmdp.proofs_tests.toolkit.agents import pel_agent
+from pacmdp.proofs_tests.toolkit.hypotheses import require_chances, require_pel_settings, require_proper
+from pacmdp.proofs_tests.toolkit.inputs import (
+    HALF,
     ONE,
-    coin,
+    exactly,
+    example,
     one_of,
-    require_accuracy,
-    require_chances,
-    require_proper,
+    proper_fractions,
+    random_inputs,
+    random_laws,
     rows,
 )
-from pacmdp.proofs_tests.claims.pel.route_steps import route_step
-from pacmdp.reference.agents.fast.pel import pel
-from pacmdp.reference.laws import integer_weights
+from pacmdp.proofs_tests.toolkit.laws import Law, coin, l1_distance
+from pacmdp.proofs_tests.toolkit.tables import chain_table
 from pacmdp.reference.planning.auxiliary import auxiliary_model
 from pacmdp.reference.planning.policies import policy_values
-from pacmdp.reference.planning.rows import Row
 from pacmdp.reference.planning.tabulate import tabulate
 
 _MOST_STEPS = 2_000
 
 
-def _nearest(pairs: list[tuple[Fraction, Fraction]]) -> Sides:
-    return Sides(*max(pairs, key=lambda pair: pair[0] - pair[1]))
-
-
 def _optimism(
-    wins: Wins, moves: Moves, gamma: Fraction, model: int | None = None, reverse: bool = False
+    wins: Wins, moves: MemberMoves, gamma: Fraction, model: int | None = None, reverse: bool = False
 ) -> Sides:
     require_proper(gamma=gamma)
     solved = solutions(listed_family(wins, moves), gamma)
     table, policy = auxiliary_model(solved)
     values = policy_values(table if model is None else solved[model].table, policy, gamma)
     pairs = [(max(own.value(state) for own in solved.values()), values.value(state)) for state in table]
-    return _nearest([(right, left) for left, right in pairs] if reverse else pairs)
+    return worst_of([(right, left) for left, right in pairs] if reverse else pairs)
 
 
-def _any_tie(wins: Wins, moves: Moves, gamma: Fraction, every_action: bool = False) -> Sides:
+def _any_tie(wins: Wins, moves: MemberMoves, gamma: Fraction, every_action: bool = False) -> Sides:
     require_proper(gamma=gamma)
     family = listed_family(wins, moves)
-    solved, agent = solutions(family, gamma), pel(family, gamma, Fraction(1, 2))
+    solved, agent = solutions(family, gamma), pel_agent(family, gamma, HALF)
     best = [max(own.value(state) for own in solved.values()) for state in range(family.states.size)]
     pairs = []
     for state, value in enumerate(best):
@@ -66,16 +72,14 @@ def _any_tie(wins: Wins, moves: Moves, gamma: Fraction, every_action: bool = Fal
             for i in backers or optimistic:
                 later = sum(p * u for p, u in zip(moves[i][state][action], best, strict=True))
                 pairs.append((value, wins[i][state][action] + gamma * later))
-    return _nearest(pairs)
+    return worst_of(pairs)
 
 
 def _tail(rewards: Sequence[Fraction], chain: Sequence[Law], gamma: Fraction, horizon: int) -> Fraction:
-    require_laws(*chain)
     require(len(rewards) == len(chain) == len(chain[0]) <= 6, "a reward and a law for each of up to 6 states")
-    require(all(0 <= reward <= 1 for reward in rewards), "rewards from 0 to 1")
     require_chances([p for own in (rewards, *chain) for p in own])
     require(horizon <= _MOST_STEPS, f"a horizon of at most {_MOST_STEPS:,} steps")
-    table = {s: [Row(rewards[s], range(len(chain)), *integer_weights(law))] for s, law in enumerate(chain)}
+    table = chain_table(rewards, chain)
     whole, cut = (policy_values(table, dict.fromkeys(table, 0), gamma, own) for own in (None, horizon))
     return max(abs(whole.value(state) - cut.value(state)) for state in table)
 
@@ -88,7 +92,7 @@ def _printed_horizon(
     share: Fraction = ONE,
     fewer: int = 0,
 ) -> Sides:
-    require_accuracy(epsilon, gamma)
+    require_pel_settings(gamma, epsilon)
     horizon = math.ceil(enclose(log(1 / (epsilon * (1 - gamma))) / (1 - gamma)).high)
     return Sides(_tail(rewards, chain, gamma, horizon - fewer), share * epsilon)
 
@@ -96,12 +100,12 @@ def _printed_horizon(
 def _route_horizon(
     rewards: Sequence[Fraction], chain: Sequence[Law], gamma: Fraction, epsilon: Fraction, fewer: int = 0
 ) -> Sides:
-    require_accuracy(epsilon, gamma)
+    require_pel_settings(gamma, epsilon)
     return Sides(_tail(rewards, chain, gamma, route_step("H", epsilon, gamma) - fewer), epsilon / 4)
 
 
 def _simulation(
-    wins: Wins, moves: Moves, gamma: Fraction, share: Fraction = Fraction(1, 2), loss: int = 0
+    wins: Wins, moves: MemberMoves, gamma: Fraction, share: Fraction = HALF, loss: int = 0
 ) -> Sides:
     require_proper(gamma=gamma)
     family = listed_family(wins, moves, loss)
@@ -119,27 +123,25 @@ def _simulation(
 
 
 def _always_paid(gamma: str, epsilon: str) -> Inputs:
-    return {"rewards": [ONE], "chain": [[ONE]], "gamma": Fraction(gamma), "epsilon": Fraction(epsilon)}
+    return example(rewards=[ONE], chain=[[ONE]], gamma=gamma, epsilon=epsilon)
 
 
 _FAMILIES = Random(
     random_listed(3, 2, gamma=proper_fractions(10)), 50, "2 or 3 parameters, up to 3 states, 2 actions"
 )
 # Each member pays in one state only, and M_J pays in both.
-_PATCHWORK = {
-    "wins": [rows("1 0", "0 0"), rows("0 0", "1 0")],
-    "moves": [[rows("0 1", "0 1"), rows("1 0", "1 0")]] * 2,
-    "gamma": Fraction(1, 2),
-}
+_PATCHWORK = example(
+    wins=[rows("1 0", "0 0"), rows("0 0", "1 0")],
+    moves=[[rows("0 1", "0 1"), rows("1 0", "1 0")]] * 2,
+    gamma="1/2",
+)
 _CHAINS = Random(
     st.integers(1, 3).flatmap(
-        lambda size: st.fixed_dictionaries(
-            {
-                "rewards": st.lists(one_of("1 0 1/2 9/10"), min_size=size, max_size=size),
-                "chain": st.lists(random_laws(size, 4), min_size=size, max_size=size),
-                "gamma": proper_fractions(),
-                "epsilon": proper_fractions(),
-            }
+        lambda size: random_inputs(
+            rewards=exactly(size, one_of("1 0 1/2 9/10")),
+            chain=exactly(size, random_laws(size, 4)),
+            gamma=proper_fractions(),
+            epsilon=proper_fractions(),
         )
     ),
     50,
@@ -158,7 +160,6 @@ CLAIMS = (
             " pi_J in M_J is at least the optimal value of every parameter in J."
         ),
         hypotheses=("J is finite and not empty, and 0 < gamma < 1.", "Ties may be broken in any way."),
-        uses=(),
         status="holds as printed",
         basis=(
             "The paper's Appendix A. In short, U = max over J of V* is at most its own one-step backup under any"
@@ -198,7 +199,6 @@ CLAIMS = (
             " epsilon of its expected discounted sum over the first H steps."
         ),
         hypotheses=("Rewards lie in [0, Rmax], and 0 < gamma < 1.", "H is a whole number."),
-        uses=(),
         status="holds as printed",
         basis=(
             "The paper cites Kearns and Singh. The rewards left out are worth at most gamma^H Rmax / (1 - gamma),"
@@ -233,7 +233,6 @@ CLAIMS = (
             " differ by at most epsilon. In fact they differ by at most epsilon/2."
         ),
         hypotheses=("Every reward lies in [0, Rmax], and 0 < gamma < 1.",),
-        uses=(),
         status="holds as printed",
         basis=(
             "The paper cites Strehl and Littman. Directly: an L1 distance d moves the mean of a quantity by at"
@@ -250,11 +249,11 @@ CLAIMS = (
                 sides=_simulation,
                 search=Random(random_listed(3, 1, 2, gamma=proper_fractions(10)), 80, "up to 3 states"),
                 examples=(
-                    {
-                        "wins": [rows("1", "0"), rows("0.9999", "0")],
-                        "moves": [[rows("1 0"), rows("0 1")], [rows("0.9999 0.0001"), rows("0 1")]],
-                        "gamma": Fraction(9, 10),
-                    },
+                    example(
+                        wins=[rows("1", "0"), rows("0.9999", "0")],
+                        moves=[[rows("1 0"), rows("0 1")], [rows("0.9999 0.0001"), rows("0 1")]],
+                        gamma="9/10",
+                    ),
                 ),
                 neighbours=(
                     Neighbour("a gap of 0.499 epsilon", {"share": Fraction(499, 1000)}),

@@ -1,6 +1,12 @@
-"""How optimistic and how accurate f-Rmax, f-IE and f-IE0 are at the tight route's settings."""
+"""How optimistic and how accurate f-Rmax, f-IE and f-IE0 are at the tight route's settings.
 
+The real agents are given samples as bad as the route's tail bound allows.
+"""
+
+import math
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -9,68 +15,241 @@ import sympy
 from hypothesis import strategies as st
 
 from pacmdp.bounds import formula, symbols
-from pacmdp.proofs_tests.checking.checks import Inequality, Neighbour, Random, Sides, Symbolic, require
+from pacmdp.proofs_tests.checking.checks import (
+    Inequality,
+    Inputs,
+    Neighbour,
+    Random,
+    Sides,
+    Symbolic,
+    require,
+    worst_of,
+)
+from pacmdp.proofs_tests.checking.reals import ExactReal, compare, enclose
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.claims.routes.snapshots import agents_known_mdp, value_errors
-from pacmdp.proofs_tests.claims.routes.steps import definition, require_short, symbols_of
-from pacmdp.proofs_tests.claims.routes.worst_samples import FORMAT, SCOPE, Moment, example, moments
-from pacmdp.proofs_tests.claims.strehl.chains import Chain, Move
-from pacmdp.proofs_tests.claims.strehl.tables import exactly, fractions
+from pacmdp.proofs_tests.toolkit.agents import (
+    agents_known_mdp,
+    having_seen,
+    larger_error,
+    learner_for,
+    strehl_agent,
+)
+from pacmdp.proofs_tests.toolkit.chains import MarkovChain, Move
+from pacmdp.proofs_tests.toolkit.hypotheses import require_chances, require_settings, require_short
+from pacmdp.proofs_tests.toolkit.inputs import (
+    ONE,
+    exactly,
+    example,
+    fractions,
+    one_of,
+    proper_fractions,
+    random_inputs,
+)
+from pacmdp.proofs_tests.toolkit.laws import divergence
+from pacmdp.proofs_tests.toolkit.routes import RouteSteps, definition, prescribed, symbols_of
+from pacmdp.reference.agents.strehl.agent import FactoredAgent
+from pacmdp.reference.algorithms.strehl import FIE, FIE0, FactoredAlgorithm, FRmax
+from pacmdp.reference.laws import bernoulli
+from pacmdp.reference.models.table import TableModel
+from pacmdp.reference.models.trees import Component
+from pacmdp.reference.planning.solver import Solution
+from pacmdp.reference.planning.tabulate import plan
+from pacmdp.reference.rules.declarations import Rule, Term
+from pacmdp.reference.rules.model import RuleModel
+
+_FORMAT = (
+    " The model has bits and two actions. Each bit has four components, by its value and then the action, and"
+    " `chances` gives their chances of a 1. `rewards` goes by state and then action. A component has the share"
+    " `filled` of its m samples, and `lean`, from -1 to 1, moves their mean towards the lowest or highest with"
+    " c KL <= x."
+)
+_SCOPE = "1 or 2 bits, gamma 0.1, 0.5 or 0.9, and epsilon 0.1 or 1"
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A model and the samples seen so far, as `_FORMAT` describes it."""
+
+    gamma: Fraction
+    epsilon: Fraction
+    delta: Fraction
+    rewards: Sequence[Fraction]
+    chances: Sequence[Fraction]
+    filled: Sequence[Fraction]
+    lean: Sequence[Fraction]
+
+    def __post_init__(self) -> None:
+        require_settings(self.gamma, self.epsilon, self.delta)
+        require(self.gamma <= Fraction(9999, 10000), "gamma up to 0.9999")
+        require(self.epsilon >= Fraction(1, 10000), "epsilon from 0.0001 up")
+        require(len(self.chances) in (4, 8, 12), "four chances for each of 1 to 3 bits")
+        require(len(self.filled) == len(self.lean) == len(self.chances), "a `filled` and a `lean` for each")
+        require(len(self.rewards) == 2 << (len(self.chances) // 4), "two rewards for each state")
+        shares = [*self.rewards, *self.chances, *self.filled, *map(abs, self.lean)]
+        require(all(0 <= each <= 1 for each in shares), "`lean` in [-1, 1], and the other lists in [0, 1]")
+        require_short(*shares)
+
+    def reached_by(
+        self,
+        algorithm: type[FactoredAlgorithm],
+        *,
+        m_share: Fraction = ONE,
+        beta_share: Fraction = ONE,
+        acting_as: type[FactoredAlgorithm] | None = None,
+    ) -> tuple[FactoredAgent, Solution]:
+        """The agent at the tight route's settings, and the true model's solution. Neighbours set the keywords."""
+        model = self._model()
+        structure = model.structure()
+        bound = prescribed(algorithm, "tight", structure, self.gamma, self.epsilon, self.delta)
+        assert bound.m is not None
+        x = RouteSteps(algorithm.name, "tight", d_i=2, N=structure.N, m_i=bound.m[0], delta=self.delta).real(
+            "x_i"
+        )
+        learner = learner_for(acting_as or algorithm, bound, m_share, beta_share)
+        seen = {}
+        for index, chance in enumerate(self.chances):
+            bit, value, action = index // 4, index // 2 % 2, index % 2
+            identifier = model.dependencies(value * (model.states.size - 1), action)[bit]
+            if count := math.ceil(self.filled[index] * learner.m[bit]):
+                ones = _ones(chance, count, self.lean[index], x)
+                seen[Component(bit, identifier)] = {0: count - ones, 1: ones}
+        return having_seen(strehl_agent(learner, model, self.gamma), seen), plan(model, self.gamma)
+
+    def _model(self) -> RuleModel:
+        names = [f"x{bit}" for bit in range(len(self.chances) // 4)]
+
+        def rule(bit: int) -> Rule:
+            own = self.chances[4 * bit :]
+            return Rule(given=[names[bit], "a"], law=lambda value, a: bernoulli(own[2 * value + a]))
+
+        def reward(*digits: int) -> Fraction:
+            return self.rewards[sum(digit << place for place, digit in enumerate(reversed(digits)))]
+
+        return RuleModel(
+            state=dict.fromkeys(names, "bool"),
+            actions={"a": [0, 1]},
+            next={name: [rule(bit)] for bit, name in enumerate(names)},
+            reward=[Term(given=[*names, "a"], value=reward)],
+        )
+
+
+def _ones(chance: Fraction, count: int, lean: Fraction, x: ExactReal) -> int:
+    """How many of `count` samples are 1. Floats only propose the number, which is then checked exactly."""
+    if chance in (0, 1):
+        return int(chance * count)
+    if lean < 0:
+        return count - _ones(1 - chance, count, -lean, x)
+    centre, p, allowed = math.floor(chance * count), float(chance), float(enclose(x).low) / count
+
+    def too_far(extra: int) -> bool:
+        mean = min(p + extra / count, 1.0)
+        down = (1 - mean) * math.log1p((p - mean) / (1 - p)) if mean < 1 else 0
+        return mean * math.log1p((mean - p) / p) + down > allowed * (1 - 1e-6)
+
+    reach = min(count - centre, math.isqrt(math.ceil(count * enclose(x).high)) + 1)
+    ones = centre + math.floor(lean * bisect_left(range(1, reach + 1), True, key=too_far))
+    mean = Fraction(ones, count)
+    strayed = count * divergence([mean, 1 - mean], [chance, 1 - chance])
+    require(compare(strayed, x) == -1, "samples with c KL <= x")
+    return ones
+
+
+def moments() -> st.SearchStrategy[Inputs]:
+    """Random inputs, mostly with full components at the edge of what is allowed."""
+    return st.integers(1, 2).flatmap(
+        lambda bits: random_inputs(
+            gamma=one_of("0.5 0.1 0.9"),
+            epsilon=one_of("1 0.1"),
+            delta=one_of("0.1"),
+            rewards=exactly(2 << bits, one_of("0 1 0.5")),
+            chances=exactly(4 * bits, one_of("0.5 0 1 0.05 0.95 0.25")),
+            filled=exactly(4 * bits, one_of("1 1 1 1 0.5 0.001 0")),
+            lean=exactly(4 * bits, one_of("1 -1 0")),
+        )
+    )
+
+
+def _all_full(gamma: str, epsilon: str, rewards: str, chances: str, lean: str) -> Inputs:
+    """An input with every component full. Each list is written with spaces."""
+    lists = {"rewards": rewards, "chances": chances, "filled": "1 " * len(lean.split()), "lean": lean}
+    return example(gamma=gamma, epsilon=epsilon, delta="1/10") | {
+        name: fractions(text) for name, text in lists.items()
+    }
+
+
+_FORK, _GOOD, _BAD = range(3)
+
+
+def _samples_needed(gamma: Fraction, beta: Fraction, m: int, boost: Fraction = ONE) -> Sides:
+    require(0 < gamma < 1 and beta >= 0 and m >= 1, "0 < gamma < 1, beta >= 0 and m >= 1")
+    require_short(gamma, beta, Fraction(m))
+    model = TableModel([[[("1/2", _GOOD, 0), ("1/2", _BAD, 0)]], [[(1, _GOOD, 1)]], [[(1, _BAD, 0)]]])
+    unlucky = {Component(0, (_FORK, 0)): {_BAD: 1}, Component(0, (_BAD, 0)): {_BAD: m}}
+    agent = having_seen(strehl_agent(FIE((m,), (beta,)), model, gamma), unlucky)
+    error, top = larger_error(agent, plan(model, gamma), gamma), 1 / (1 - gamma)
+    require(error < gamma * top / 4, "a beta and an m that keep both errors below gamma W/4")
+    return Sides(boost * (top * (gamma * top / 2 - 2 * error) / error) ** 2, m)
+
+
+def _near_the_best_beta(gamma: Fraction, percent: int, digits: int) -> Inputs:
+    return {"gamma": gamma, "beta": gamma / (1 - gamma) * percent / 200, "m": 10**digits}
 
 
 def _larger_error(
-    algorithm: str,
+    algorithm: type[FactoredAlgorithm],
     allowed: Fraction,
-    m_share: Fraction = Fraction(1),
-    acting_as: str | None = None,
+    m_share: Fraction = ONE,
+    acting_as: type[FactoredAlgorithm] | None = None,
     **inputs: Any,
 ) -> Sides:
     moment = Moment(**inputs)
     agent, optimal = moment.reached_by(algorithm, m_share=m_share, acting_as=acting_as)
-    return Sides(max(value_errors(agent, optimal, moment.gamma)), allowed * moment.epsilon)
+    return Sides(larger_error(agent, optimal, moment.gamma), allowed * moment.epsilon)
 
 
 def _tossing_error(
-    algorithm: str,
+    algorithm: type[FactoredAlgorithm],
     allowed: Fraction,
     coins: Sequence[Fraction],
-    m_share: Fraction = Fraction(1),
+    m_share: Fraction = ONE,
     greedy: bool = True,
     **inputs: Any,
 ) -> Sides:
-    require(len(coins) == 4 and all(0 <= coin <= 1 for coin in coins), "four coins, each in [0, 1]")
-    require_short(*coins)
+    require(len(coins) == 4, "four coins")
+    require_chances(coins)
     moment = Moment(**inputs)
     agent, optimal = moment.reached_by(algorithm, m_share=m_share)
     known_mdp = agents_known_mdp(agent, optimal.table)
 
     def moves(node: tuple[int, int, int]) -> Iterator[Move]:
         state, earlier, last = node
-        tied, coin = agent.allowed_actions(state) if greedy else (0, 1), coins[2 * earlier + last]
-        for action, tossed in ((tied[0], 1 - coin), (tied[-1], coin)):
+        tied, heads = agent.allowed_actions(state) if greedy else (0, 1), coins[2 * earlier + last]
+        for action, tossed in ((tied[0], 1 - heads), (tied[-1], heads)):
             row = known_mdp[state][action]
             if not row.successors:
                 yield Move(tossed, row.reward, None)
             for after, weight in zip(row.successors, row.weights, strict=True):
                 yield Move(tossed * Fraction(weight, row.total), row.reward, (after, last, action))
 
-    run = Chain([(state, 0, 0) for state in known_mdp], moves)
+    run = MarkovChain([(state, 0, 0) for state in known_mdp], moves)
     earned = zip(run.nodes, run.values(moment.gamma), strict=True)
     return Sides(
         max(max(agent.q_values(node[0])) - value for node, value in earned), allowed * moment.epsilon
     )
 
 
-def _random_ties(algorithm: str, allowed: Fraction, fewer_samples: Neighbour) -> Inequality:
-    coins = {"coins": fractions("1/2", "9/10", "1/10", "1/3")}
-    any_coins = st.fixed_dictionaries({"coins": exactly(4, st.sampled_from(fractions("1/2", "1/10", 0, 1)))})
+def _random_ties(
+    algorithm: type[FactoredAlgorithm], allowed: Fraction, fewer_samples: Neighbour
+) -> Inequality:
+    coins = {"coins": fractions("1/2 9/10 1/10 1/3")}
+    any_coins = random_inputs(coins=exactly(4, one_of("1/2 1/10 0 1")))
     return Inequality(
         name="random-ties",
         statement="The real agent breaks each tie by a coin that depends on its last two actions: `coins` gives the"
         " four chances of action 1. After any history, its V exceeds that rule's exact value in the known-pair MDP by"
-        f" at most {allowed} of epsilon.{FORMAT}",
+        f" at most {allowed} of epsilon.{_FORMAT}",
         sides=partial(_tossing_error, algorithm, allowed),
-        search=Random(st.builds(lambda one, other: {**one, **other}, moments(), any_coins), 12, SCOPE),
+        search=Random(st.builds(lambda one, other: {**one, **other}, moments(), any_coins), 12, _SCOPE),
         examples=({**_LEAKS[0], **coins}, {**_UNEQUAL_ACTIONS, **coins}),
         neighbours=(
             fewer_samples,
@@ -79,12 +258,9 @@ def _random_ties(algorithm: str, allowed: Fraction, fewer_samples: Neighbour) ->
     )
 
 
-def _least_optimistic(beta_share: Fraction = Fraction(1), **inputs: Any) -> Sides:
-    agent, optimal = Moment(**inputs).reached_by("f-ie", beta_share=beta_share)
-    pairs = (
-        pair for state in optimal.table for pair in zip(optimal.q(state), agent.q_values(state), strict=True)
-    )
-    return Sides(*max(pairs, key=lambda pair: pair[0] - pair[1]))
+def _least_optimistic(beta_share: Fraction = ONE, **inputs: Any) -> Sides:
+    agent, optimal = Moment(**inputs).reached_by(FIE, beta_share=beta_share)
+    return worst_of(pair for s in optimal.table for pair in zip(optimal.q(s), agent.q_values(s), strict=True))
 
 
 def _written(algorithm: str, name: str) -> sympy.Expr:
@@ -128,11 +304,13 @@ def _shares(algorithm: str) -> Symbolic:
 
 
 _GAMMA, _X = sympy.symbols("gamma x", positive=True)
-_SEARCH = Random(moments(), 40, SCOPE)
+_SEARCH = Random(moments(), 40, _SCOPE)
 _THIRD = Fraction(1, 3)
 # A paying state leaks into a worthless one, and the samples understate or overstate the leak.
-_LEAKS = tuple(example("0.99", "1", "1 1 0 0", "1/300 1/300 1 1", lean) for lean in ("-1 -1 0 0", "1 1 0 0"))
-_UNEQUAL_ACTIONS = example("0.5", "0.1", "1 1 1 0", "0.25 0.5 0.5 0.5", "1 -1 0 0")
+_LEAKS = tuple(
+    _all_full("0.99", "1", "1 1 0 0", "1/300 1/300 1 1", lean) for lean in ("-1 -1 0 0", "1 1 0 0")
+)
+_UNEQUAL_ACTIONS = _all_full("0.5", "0.1", "1 1 1 0", "0.25 0.5 0.5 0.5", "1 -1 0 0")
 _SLIGHTLY_FEWER = Neighbour("90% of the prescribed m", {"m_share": Fraction(9, 10)})
 _FEWER_SAMPLES = Neighbour("40% of the prescribed m", {"m_share": Fraction(2, 5)})
 _KNOWN = "Mean rewards are known and lie in [0, 1], and the factors are independent given the pair."
@@ -143,7 +321,40 @@ _ERRORS = (
     " any tie rule, by at most epsilon/3"
 )
 
+
 CLAIMS = (
+    Claim(
+        id="tight/bonus-limit",
+        title="No beta saves f-IE a factor 1/(1 - gamma)",
+        statement="Let W = 1/(1 - gamma). On one model of three states, f-IE is optimistic and accurate to within e"
+        " only if m >= W^2 (gamma W/2 - 2e)^2/e^2, whatever its beta. That is of order W^4/e^2. This limits proofs"
+        " through Strehl's Theorem 1, and is not a lower bound on mistakes.",
+        hypotheses=(
+            "e < gamma W/4, and the bonus is beta/sqrt(count).",
+            "Both conditions must hold at every state, not only the present one, with chance above 1/2.",
+        ),
+        status="holds as printed",
+        basis="Our own argument. A state leads with equal chances to one that pays 1 for ever or one that pays 0 for"
+        " ever. If its one sample is the bad state, optimism needs beta >= gamma W/2 - 2e. Once the bad state is"
+        " known its value is overstated by min(W, W beta/sqrt(m)), which must be at most e.",
+        checks=(
+            Inequality(
+                name="witness",
+                statement="W^2 (gamma W/2 - 2e)^2/e^2 <= m, where e is the larger error of the real f-IE on that model,"
+                " after the bad sample and m steps in the bad state.",
+                sides=_samples_needed,
+                search=Random(
+                    st.builds(
+                        _near_the_best_beta, proper_fractions(), st.integers(60, 130), st.integers(2, 10)
+                    ),
+                    80,
+                    "gamma in twentieths, beta from 0.6 to 1.3 times gamma W/2, and m from 100 to 10^10",
+                ),
+                examples=(example(gamma="9/10", beta="44915/10000", m=10**8),),
+                neighbours=(Neighbour("a bound that is 0.1% higher", {"boost": Fraction(1001, 1000)}),),
+            ),
+        ),
+    ),
     Claim(
         id="tight/f-rmax",
         title="The sample size of f-Rmax",
@@ -158,8 +369,8 @@ CLAIMS = (
             Inequality(
                 name="errors",
                 statement="Both errors of the real f-Rmax at the prescribed m are at most epsilon/3, on samples within"
-                f" the tail bound.{FORMAT}",
-                sides=partial(_larger_error, "f-rmax", _THIRD),
+                f" the tail bound.{_FORMAT}",
+                sides=partial(_larger_error, FRmax, _THIRD),
                 search=_SEARCH,
                 examples=_LEAKS,
                 neighbours=(_FEWER_SAMPLES,),
@@ -181,10 +392,10 @@ CLAIMS = (
             Inequality(
                 name="q-above-optimal",
                 statement="Q* <= Q for the real f-IE at the prescribed m and beta, at the pair where they are closest,"
-                f" on samples within the tail bound.{FORMAT}",
+                f" on samples within the tail bound.{_FORMAT}",
                 sides=_least_optimistic,
                 search=_SEARCH,
-                examples=(example("0.01", "0.001", "0 0 1 1", "0.5 0.5 1 1", "-1 -1 0 0"),),
+                examples=(_all_full("0.01", "0.001", "0 0 1 1", "0.5 0.5 1 1", "-1 -1 0 0"),),
                 neighbours=(Neighbour("a beta that is 1% smaller", {"beta_share": Fraction(99, 100)}),),
             ),
             Symbolic(
@@ -211,13 +422,13 @@ CLAIMS = (
             Inequality(
                 name="errors",
                 statement="The error of the real f-IE at the prescribed m and beta, with its bonus rounded, is at most"
-                f" 2 epsilon/3, on samples within the tail bound.{FORMAT}",
-                sides=partial(_larger_error, "f-ie", 2 * _THIRD),
+                f" 2 epsilon/3, on samples within the tail bound.{_FORMAT}",
+                sides=partial(_larger_error, FIE, 2 * _THIRD),
                 search=_SEARCH,
                 examples=_LEAKS,
                 neighbours=(_SLIGHTLY_FEWER,),
             ),
-            _random_ties("f-ie", 2 * _THIRD, _SLIGHTLY_FEWER),
+            _random_ties(FIE, 2 * _THIRD, _SLIGHTLY_FEWER),
             Symbolic(
                 name="shares",
                 statement="At m_i = r_i the bonus is b_max, and W b_max + sqrt(kappa gamma W^3 / 2) = 2 epsilon/3.",
@@ -242,13 +453,13 @@ CLAIMS = (
             Inequality(
                 name="errors",
                 statement="Both errors of the real f-IE0 at the prescribed m and beta are at most epsilon/3, on samples"
-                f" within the tail bound.{FORMAT}",
-                sides=partial(_larger_error, "f-ie0", _THIRD),
+                f" within the tail bound.{_FORMAT}",
+                sides=partial(_larger_error, FIE0, _THIRD),
                 search=_SEARCH,
                 examples=_LEAKS,
-                neighbours=(_FEWER_SAMPLES, Neighbour("f-IE itself at this m", {"acting_as": "f-ie"})),
+                neighbours=(_FEWER_SAMPLES, Neighbour("f-IE itself at this m", {"acting_as": FIE})),
             ),
-            _random_ties("f-ie0", _THIRD, _FEWER_SAMPLES),
+            _random_ties(FIE0, _THIRD, _FEWER_SAMPLES),
             _shares("f-ie0"),
         ),
     ),

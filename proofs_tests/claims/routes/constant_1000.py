@@ -20,14 +20,16 @@ from pacmdp.proofs_tests.checking.checks import (
     Symbolic,
     require,
 )
-from pacmdp.proofs_tests.checking.laws import proper_fractions
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.claims.routes.steps import definition, require_settings, symbols_of
+from pacmdp.proofs_tests.toolkit.hypotheses import require_settings
+from pacmdp.proofs_tests.toolkit.inputs import ZERO, example, proper_fractions
+from pacmdp.proofs_tests.toolkit.routes import definition, prescribed, symbols_of
+from pacmdp.reference.algorithms.pel import DPEL, PEL
 from pacmdp.reference.rewards import UNIT_RANGE
 from pacmdp.reference.structure import Structure
 
 
-def _both_bounds(
+def paper_against_printed(
     sizes: Sequence[int],
     decomposed: bool,
     gamma: Fraction,
@@ -36,22 +38,21 @@ def _both_bounds(
     constant: int = 1000,
     papers_horizon: bool = False,
 ) -> Sides:
+    """The calculator's two bounds. `papers_horizon` puts the paper's T_eff, rounded up, in place of H."""
     require_settings(gamma, epsilon, delta)
     require(
-        1 <= len(sizes) <= 20 and all(1 <= size <= 10**12 for size in sizes), "1 to 20 sizes from 1 to 10^12"
+        1 <= len(sizes) <= 100 and all(1 <= size <= 10**12 for size in sizes), "1 to 100 sizes up to 10^12"
     )
-    algorithm = "d-pel" if decomposed else "pel"
-    paper = formula(algorithm, "paper")
+    algorithm = DPEL if decomposed else PEL
+    paper, sets = formula(algorithm.name, "paper"), Structure(parameter_sets=tuple(sizes))
     if papers_horizon:
         rounded = ceiling(symbols.W * log(4 * symbols.W / symbols.epsilon), evaluate=False)
         steps = (
             replace(step, expression=rounded) if step.symbol == symbols.H else step for step in paper.total
         )
         paper = replace(paper, total=tuple(steps))
-    question = Question(Structure(parameter_sets=tuple(sizes)), gamma, delta, UNIT_RANGE)
-    proved, printed = (
-        count_mistakes(route, question, epsilon).mistakes for route in (paper, formula(algorithm, "printed"))
-    )
+    proved = count_mistakes(paper, Question(sets, gamma, delta, UNIT_RANGE), epsilon).mistakes
+    printed = prescribed(algorithm, "printed", sets, gamma, epsilon, delta).mistakes
     assert proved is not None and printed is not None
     return Sides(proved, Fraction(constant * printed, 1000))
 
@@ -93,13 +94,7 @@ def _constants_multiply(claimed: str = "0.942") -> bool:
 
 
 def _inputs(sizes: list[int], decomposed: bool, gamma: Fraction, v: Fraction, delta: Fraction) -> Inputs:
-    return {
-        "sizes": sizes,
-        "decomposed": decomposed,
-        "gamma": gamma,
-        "epsilon": v / (1 - gamma),
-        "delta": delta,
-    }
+    return example(sizes=sizes, decomposed=decomposed, gamma=gamma, epsilon=v / (1 - gamma), delta=delta)
 
 
 CLAIMS = (
@@ -110,7 +105,6 @@ CLAIMS = (
         " and N_2 rounded up, the N_1 of the proofs of Theorems 4 and 19 is at most 0.942 of the bound that they"
         " print with the constant 1000.",
         hypotheses=("0 < v < 1 and 0 < delta < 1, with rewards in [0, 1] and at least one wrong value.",),
-        uses=(),
         status="holds as printed",
         basis="Our own algebra. The paper's horizon T = log(4/v)/(1 - gamma) is not an integer, and rounding it up can"
         " break the printed bound. The least H is below T + 1 - log(4/v)/2, so H/T < 1.2214, and the rest of the"
@@ -120,7 +114,7 @@ CLAIMS = (
                 name="routes",
                 statement="The calculator's `paper` bound is at most its `printed` one. `sizes` are those of the"
                 " parameter sets, and `decomposed` chooses D-PEL.",
-                sides=_both_bounds,
+                sides=paper_against_printed,
                 search=Random(
                     st.builds(
                         _inputs,
@@ -134,7 +128,7 @@ CLAIMS = (
                 examples=(
                     _inputs([100], False, Fraction(1, 100), Fraction(99, 100), Fraction(1, 10)),
                     _inputs([10**6], False, Fraction(1, 4), Fraction(999, 1000), Fraction(1, 10)),
-                    _inputs([2], False, Fraction(0), Fraction(999, 1000), Fraction(999, 1000)),
+                    _inputs([2], False, ZERO, Fraction(999, 1000), Fraction(999, 1000)),
                 ),
                 neighbours=(
                     Neighbour("the constant 825", {"constant": 825}),

@@ -1,6 +1,7 @@
-"""The tight route's count of the steps at which an escape is near."""
+"""The count of the steps at which an escape is near, checked on learners that toss coins to break ties."""
 
 import math
+from collections.abc import Hashable, Iterator, Sequence
 from fractions import Fraction
 
 import sympy
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from pacmdp.bounds import formula, symbols
 from pacmdp.bounds.strehl import chernoff
 from pacmdp.proofs_tests.checking.checks import (
+    Erratum,
     Inequality,
     Inputs,
     Neighbour,
@@ -17,28 +19,147 @@ from pacmdp.proofs_tests.checking.checks import (
     Symbolic,
     require,
 )
-from pacmdp.proofs_tests.checking.laws import proper_fractions
 from pacmdp.proofs_tests.checking.reals import exp
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.claims.routes.random_ties import (
-    FAIR_COIN,
-    bandit_mistakes,
-    bandits,
-    near_escapes,
-    tossing_learners,
+from pacmdp.proofs_tests.toolkit.agents import strehl_agent
+from pacmdp.proofs_tests.toolkit.chains import MarkovChain, Move
+from pacmdp.proofs_tests.toolkit.hypotheses import require_laws, require_settings, require_short
+from pacmdp.proofs_tests.toolkit.inputs import (
+    HALF,
+    ONE,
+    ZERO,
+    exactly,
+    example,
+    fractions,
+    one_of,
+    proper_fractions,
+    random_inputs,
+    random_laws,
+    random_moves,
+    rows,
 )
-from pacmdp.proofs_tests.claims.routes.steps import (
-    binomial_below,
-    definition,
-    require_settings,
-    require_short,
-    symbols_of,
-    whole_step,
-)
-from pacmdp.proofs_tests.claims.strehl.tables import fractions
+from pacmdp.proofs_tests.toolkit.laws import Law, binomial_below
+from pacmdp.proofs_tests.toolkit.routes import RouteSteps, definition, symbols_of
+from pacmdp.proofs_tests.toolkit.tables import Moves
+from pacmdp.reference.algorithms.strehl import FRmax
+from pacmdp.reference.models.table import TableModel
+from pacmdp.reference.step import Step
 
 
-def _one_step(gamma: Fraction, c: Fraction, p: Fraction, u: Fraction, boost: Fraction = Fraction(1)) -> Sides:
+def _allowed(gamma: Fraction, epsilon: Fraction, delta: Fraction, zeta: int, foreseen: bool) -> int:
+    """The route's count, or with `foreseen` the smaller one of S7: zeta + floor(3 gamma W^2 G/epsilon)."""
+    steps = RouteSteps(
+        "f-rmax",
+        "tight",
+        gamma=gamma,
+        epsilon=epsilon / gamma if foreseen else epsilon,
+        delta=delta,
+        zeta=zeta,
+    )
+    return foreseen * zeta + steps.rounded_down("mistakes")
+
+
+def near_escapes(
+    gamma: Fraction,
+    epsilon: Fraction,
+    delta: Fraction,
+    moves: Moves,
+    known: Sequence[Sequence[bool]],
+    coins: Moves,
+    escapes: int,
+    foreseen: bool = False,
+) -> Sides:
+    """The chance that more steps have u > epsilon/(3W) than the route allows."""
+    require_settings(gamma, epsilon, delta)
+    require_laws(*(law for own in moves for law in own))
+    require_laws(*(law for own in coins for law in own))
+    require(len(moves[0][0]) == len(moves) == len(coins), "moves and coins for each state")
+    require(len(coins[0][0]) == len(moves[0]), "coins with one entry an action")
+    require(1 <= escapes <= 8, "1 to 8 escapes")
+
+    def steps(state: int, last: int) -> Iterator[tuple[Fraction, bool, int, int]]:
+        for action, tossed in enumerate(coins[state][last]):
+            for after, chance in enumerate(moves[state][action]):
+                yield tossed * chance, not known[state][action], after, action
+
+    def until_an_escape(node: tuple[int, int]) -> Iterator[Move]:
+        for chance, escaped, after, action in steps(*node):
+            yield Move(chance, ONE, None) if escaped else Move(chance, ZERO, (after, action))
+
+    def until_the_last_escape(node: tuple[int, int, int]) -> Iterator[Move]:
+        for chance, escaped, after, action in steps(*node[:2]):
+            used = node[2] + escaped
+            yield Move(chance, ZERO, (after, action, used) if used < escapes else None)
+
+    run = MarkovChain([(0, 0, 0)], until_the_last_escape)
+    waiting = MarkovChain(dict.fromkeys(node[:2] for node in run.nodes), until_an_escape)
+    u = dict(zip(waiting.nodes, waiting.values(gamma), strict=True))
+    near = [u[node[:2]] > epsilon * (1 - gamma) / 3 for node in run.nodes]
+    return Sides(run.chance_of_more(_allowed(gamma, epsilon, delta, escapes, foreseen), near), delta / 2)
+
+
+def _tossing_learners(states: int) -> st.SearchStrategy[Inputs]:
+    """Inputs of `near_escapes`, with two actions and coins that seldom pick the second."""
+    coin = st.sampled_from([[1 - p, p] for p in fractions("1/2 1/4 1/8 1/16 0 1")])
+    return random_inputs(
+        gamma=one_of("1/100 1/4 1/2"),
+        epsilon=one_of("9/10 2/5"),
+        delta=one_of("9/10 1/10"),
+        moves=random_moves(states, 2),
+        known=exactly(states, st.sampled_from([[True, False], [True, True], [False, True]])),
+        coins=exactly(states, exactly(2, coin)),
+        escapes=st.integers(1, 3),
+    )
+
+
+def bandit_mistakes(
+    gamma: Fraction,
+    epsilon: Fraction,
+    delta: Fraction,
+    rewards: Sequence[Fraction],
+    coin: Law,
+    foreseen: bool = False,
+) -> Sides:
+    """The chance that the real f-Rmax, in one state, makes more mistakes than the route allows."""
+    require_settings(gamma, epsilon, delta)
+    require_laws(coin)
+    require(len(rewards) == len(coin) <= 4 and min(coin) > 0, "up to 4 actions, each with a positive chance")
+    require(all(0 <= reward <= 1 for reward in rewards), "rewards in [0, 1]")
+    require_short(*rewards, *coin)
+    # With one state there is one outcome, so the route prescribes m = 1.
+    fresh = strehl_agent(FRmax((1,)), TableModel([[[(1, 0, reward)] for reward in rewards]]), gamma)
+    agents = {fresh.memory(): fresh}
+
+    def moves(memory: Hashable) -> Iterator[Move]:
+        tied = agents[memory].allowed_actions(0)
+        for action in tied:
+            later = agents[memory].copy()
+            later.observe(Step(0, action, rewards[action], 0))
+            agents.setdefault(later.memory(), later)
+            yield Move(coin[action] / sum(coin[each] for each in tied), rewards[action], later.memory())
+
+    run = MarkovChain([fresh.memory()], moves)
+    mistaken = [value < max(rewards) / (1 - gamma) - epsilon for value in run.values(gamma)]
+    return Sides(run.chance_of_more(_allowed(gamma, epsilon, delta, len(coin), foreseen), mistaken), delta)
+
+
+def _bandits(actions: int) -> st.SearchStrategy[Inputs]:
+    """Inputs of `bandit_mistakes`. A known action ties with an unknown one only if it pays 1."""
+    return random_inputs(
+        gamma=one_of("1/100 1/4 1/2"),
+        epsilon=proper_fractions(10),
+        delta=one_of("9/10 1/100"),
+        rewards=exactly(actions, one_of("1 0 1/2")),
+        coin=random_laws(actions).filter(all),
+    )
+
+
+FAIR_COIN: Inputs = example(
+    gamma="1/100", epsilon="2/5", delta="1/100", rewards=fractions("0 1"), coin=[HALF, HALF]
+)
+
+
+def _one_step(gamma: Fraction, c: Fraction, p: Fraction, u: Fraction, boost: Fraction = ONE) -> Sides:
     require(0 < p < u <= 1 and 0 <= gamma < 1 and 0 < c < 1, "0 < p < u <= 1, 0 <= gamma < 1, and 0 < c < 1")
     require_short(gamma, c, p, u)
     return Sides(exp(boost * c * p * (1 - gamma)) * (1 - c * u), 1 - gamma * c * u)
@@ -56,14 +177,13 @@ def _waiting(
     delta: Fraction,
     escapes: int,
     chance: Fraction,
-    share: Fraction = Fraction(1),
+    share: Fraction = ONE,
 ) -> Sides:
     require_settings(gamma, epsilon, delta)
     require(escapes >= 1 and 0 < chance <= 1, "at least one escape, and 0 < chance <= 1")
     u = chance / (1 - gamma * (1 - chance))
     require(u > epsilon * (1 - gamma) / 3, "a chance high enough that u > epsilon/(3W) between escapes")
-    route = formula("f-rmax", "tight")
-    allowed = whole_step(route, "mistakes", gamma=gamma, epsilon=epsilon, delta=delta, zeta=escapes)
+    allowed = _allowed(gamma, epsilon, delta, escapes, foreseen=False)
     return Sides(binomial_below(math.floor(share * allowed), chance, escapes), delta / 2)
 
 
@@ -72,13 +192,9 @@ def _slowest_escapes(draw: st.DrawFn) -> Inputs:
     gamma, epsilon = draw(proper_fractions(5)), draw(proper_fractions(10))
     p = epsilon * (1 - gamma) / 3
     least = p * (1 - gamma) / (1 - gamma * p)
-    return {
-        "gamma": gamma,
-        "epsilon": epsilon,
-        "delta": draw(proper_fractions()),
-        "escapes": draw(st.integers(1, 12)),
-        "chance": Fraction(math.floor(4096 * least) + 1, 4096),
-    }
+    delta, escapes = draw(proper_fractions()), draw(st.integers(1, 12))
+    chance = Fraction(math.floor(4096 * least) + 1, 4096)
+    return example(gamma=gamma, epsilon=epsilon, delta=delta, escapes=escapes, chance=chance)
 
 
 def _routes_use_the_count(shares: int = 3) -> bool:
@@ -94,6 +210,7 @@ def _routes_use_the_count(shares: int = 3) -> bool:
 
 
 _FORESEEN = Neighbour("zeta + 3 gamma W^2 G/epsilon, which needs a fixed tie rule", {"foreseen": True})
+
 
 CLAIMS = (
     Claim(
@@ -121,15 +238,7 @@ CLAIMS = (
                 " delta/2. This is the count alone, on one kind of process, as an exact binomial sum.",
                 sides=_waiting,
                 search=Random(_slowest_escapes(), 40, "1 to 12 escapes, at about the lowest chance allowed"),
-                examples=(
-                    {
-                        "gamma": Fraction(1, 2),
-                        "epsilon": Fraction(1, 20),
-                        "delta": Fraction(1, 10),
-                        "escapes": 150,
-                        "chance": Fraction(1, 238),
-                    },
-                ),
+                examples=(example(gamma="1/2", epsilon="1/20", delta="1/10", escapes=150, chance="1/238"),),
                 neighbours=(Neighbour("a bound that is 10% lower", {"share": Fraction(9, 10)}),),
             ),
             Inequality(
@@ -140,20 +249,20 @@ CLAIMS = (
                 " delta/2.",
                 sides=near_escapes,
                 search=Random(
-                    st.one_of(tossing_learners(1), tossing_learners(2)),
+                    st.one_of(_tossing_learners(1), _tossing_learners(2)),
                     25,
                     "1 or 2 states, 2 actions, and 1 to 3 escapes",
                 ),
                 examples=(
-                    {
-                        "gamma": Fraction(1, 4),
-                        "epsilon": Fraction(2, 5),
-                        "delta": Fraction(1, 10),
-                        "moves": [[fractions(1), fractions(1)]],
-                        "known": [[True, False]],
-                        "coins": [[fractions("11/12", "1/12"), fractions("10/11", "1/11")]],
-                        "escapes": 3,
-                    },
+                    example(
+                        gamma="1/4",
+                        epsilon="2/5",
+                        delta="1/10",
+                        moves=[rows("1", "1")],
+                        known=[[True, False]],
+                        coins=[rows("11/12 1/12", "10/11 1/11")],
+                        escapes=3,
+                    ),
                 ),
                 neighbours=(_FORESEEN,),
             ),
@@ -162,7 +271,7 @@ CLAIMS = (
                 statement="The real f-Rmax, in one state, picks among tied actions in proportion to `coin`. The exact"
                 " chance that it makes more mistakes than the route allows is at most delta.",
                 sides=bandit_mistakes,
-                search=Random(st.one_of(bandits(2), bandits(3)), 25, "2 or 3 actions, and gamma up to 1/2"),
+                search=Random(st.one_of(_bandits(2), _bandits(3)), 25, "2 or 3 actions, and gamma up to 1/2"),
                 examples=(FAIR_COIN,),
                 neighbours=(_FORESEEN,),
             ),
@@ -185,14 +294,7 @@ CLAIMS = (
                     100,
                     "gamma, c, u and p/u in hundredths",
                 ),
-                examples=(
-                    {
-                        "gamma": Fraction(9, 10),
-                        "c": Fraction(1, 100),
-                        "p": Fraction(999, 10000),
-                        "u": Fraction(1, 10),
-                    },
-                ),
+                examples=(example(gamma="9/10", c="1/100", p="999/10000", u="1/10"),),
                 neighbours=(Neighbour("a lambda that is 1% larger", {"boost": Fraction(101, 100)}),),
             ),
             Symbolic(
@@ -202,5 +304,23 @@ CLAIMS = (
                 neighbours=(Neighbour("p = epsilon/(2W)", {"shares": 2}),),
             ),
         ),
+    ),
+)
+
+ERRATA = (
+    Erratum(
+        name="S7",
+        claim="tight/escape-count",
+        title="A count that needs escapes to be foreseen fails under random ties",
+        printed="A greedy learner makes at most zeta + 3 gamma W^2 G(zeta, log(2/delta))/epsilon mistakes, however it"
+        " breaks ties. The proof of that count needs the history to decide whether a step escapes.",
+        counterexample="There is one state, and two actions that pay 0 and 1. With gamma = 1/100, epsilon = 2/5 and"
+        " delta = 1/100, m is 1 and that count is 2. Until f-Rmax has tried the worse action, both are worth Vmax to"
+        " it. Let a fair coin choose. Each step up to the first try of the worse action then loses about 1/2 in"
+        " expectation, and is a mistake. There are more than 2 with chance 1/4.",
+        repaired="The count is 3 W^2 G(zeta, log(2/delta))/epsilon, which holds for every tie rule. It is larger by at"
+        " most a factor 1/gamma, before rounding.",
+        broken=lambda: bandit_mistakes(**FAIR_COIN, foreseen=True),
+        mended=lambda: bandit_mistakes(**FAIR_COIN),
     ),
 )

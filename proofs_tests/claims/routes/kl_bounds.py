@@ -9,32 +9,37 @@ import sympy
 from hypothesis import strategies as st
 
 from pacmdp.bounds import formula, symbols
-from pacmdp.bounds.evaluation import Evaluator
 from pacmdp.bounds.strehl import chernoff
 from pacmdp.proofs_tests.checking.checks import Inequality, Neighbour, Random, Sides, Symbolic, require
-from pacmdp.proofs_tests.checking.laws import Law, proper_fractions, random_laws, require_laws
-from pacmdp.proofs_tests.checking.reals import Real, compare, exp, log, sqrt, total
+from pacmdp.proofs_tests.checking.reals import Quantity, compare, exp, largest, log, sqrt, total
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.claims.routes.steps import largest, real_step, require_short
+from pacmdp.proofs_tests.toolkit.hypotheses import require_laws, require_settings, require_short
+from pacmdp.proofs_tests.toolkit.inputs import (
+    HALF,
+    ONE,
+    ZERO,
+    exactly,
+    example,
+    multiples,
+    proper_fractions,
+    random_inputs,
+    random_laws,
+)
+from pacmdp.proofs_tests.toolkit.laws import Law, divergence, tallies, tally_weight
+from pacmdp.proofs_tests.toolkit.routes import RouteSteps, symbols_of
+from pacmdp.proofs_tests.toolkit.tables import chain_table
 from pacmdp.reference.laws import integer_weights
-from pacmdp.reference.planning.rows import Row
 from pacmdp.reference.planning.solver import solve_table
 
 _MOST_TALLIES = 3000
 
 
-def divergence(estimate: Law, truth: Law) -> Real:
-    """KL(estimate || truth), where the estimate allows nothing that the truth rules out."""
-    return total([p * log(p / q) for p, q in zip(estimate, truth, strict=True) if p])
-
-
-def _at_chosen_c(k: Fraction, y: Fraction, saved: Fraction = Fraction(0)) -> Sides:
+def _at_chosen_c(k: Fraction, y: Fraction, saved: Fraction = ZERO) -> Sides:
     require(k > 0 and y > 0, "positive k and y")
     require_short(k, y)
     odds = sqrt(2 * y / k)
-    count, confidence = sympy.symbols("k y", positive=True)
-    at = Evaluator(formula("f-rmax", "tight"), {count: k, confidence: y})
-    bound = Real(lambda bits: at.close(chernoff(count, confidence), bits // 4))
+    count, confidence = (symbols_of(formula("f-rmax", "tight"))[name] for name in ("zeta", "L"))
+    bound = RouteSteps("f-rmax", "tight", zeta=k, L=y).real(chernoff(count, confidence))
     return Sides((y + k * log(1 + odds)) * (1 + odds) / odds, bound - saved * y)
 
 
@@ -58,26 +63,33 @@ def _tallies(law: Law, samples: int) -> Iterator[tuple[Fraction, Fraction]]:
         1 <= samples <= 200 and len(law) <= 8 and math.comb(samples + len(law) - 1, samples) <= _MOST_TALLIES,
         f"1 to 200 samples of at most 8 values, with at most {_MOST_TALLIES:,} possible tallies",
     )
-    for cuts in itertools.combinations_with_replacement(range(samples + 1), len(law) - 1):
-        tally = [after - before for before, after in itertools.pairwise((0, *cuts, samples))]
-        if likelihood := Fraction(math.prod(p**count for p, count in zip(law, tally, strict=True))):
-            orders = math.factorial(samples) // math.prod(map(math.factorial, tally))
-            best = Fraction(math.prod(count**count for count in tally), samples**samples)
-            yield orders * likelihood, best / likelihood
+    weights, whole = integer_weights(law)
+    for tally in tallies(len(law), samples):
+        if weight := tally_weight(tally, weights):
+            yield (
+                Fraction(weight, whole**samples),
+                Fraction(tally_weight(tally, tally) * whole**samples, weight * samples**samples),
+            )
 
 
-def _moment(law: Law, samples: int, t: Fraction, share: Fraction = Fraction(1)) -> Sides:
+def _moment(law: Law, samples: int, t: Fraction, share: Fraction = ONE) -> Sides:
     require(0 < t < 1 and len(law) > 1, "0 < t < 1, and at least two values")
     mean = total([chance * exp(t * log(ratio)) for chance, ratio in _tallies(law, samples)])
     return Sides(mean, exp(-share * (len(law) - 1) * log(1 - t)))
 
 
-def _tail(law: Law, samples: int, y: Fraction, less: Fraction = Fraction(0), values: int = 0) -> Sides:
+def chance_of_straying(law: Law, samples: int, x: Quantity) -> Fraction:
+    """The chance that the empirical law of c = `samples` draws has c KL(empirical || law) > x."""
+    limit = exp(x)
+    return sum(
+        (chance for chance, ratio in _tallies(law, samples) if compare(ratio, limit) not in (-1, 0)), ZERO
+    )
+
+
+def _tail(law: Law, samples: int, y: Fraction, less: Fraction = ZERO, values: int = 0) -> Sides:
     require(0 < y <= 1000, "0 < y <= 1000")
-    tallies = list(_tallies(law, samples))
-    limit = exp(real_step(formula("f-rmax", "tight"), "x_i", d_i=values or len(law), y_i=y) - less)
-    beyond = (chance for chance, ratio in tallies if compare(ratio, limit) not in (-1, 0))
-    return Sides(sum(beyond, Fraction(0)), exp(-y))
+    x = RouteSteps("f-rmax", "tight", d_i=values or len(law), y_i=y).real("x_i")
+    return Sides(chance_of_straying(law, samples, x - less), exp(-y))
 
 
 def _union_is_half_of_delta(union_of: str | None = None) -> bool:
@@ -93,44 +105,31 @@ def _value_gap(
     estimate: Sequence[Law],
     rewards: Sequence[Fraction],
     gamma: Fraction,
-    share: Fraction = Fraction(1),
+    share: Fraction = ONE,
 ) -> Sides:
     require(1 <= len(truth) == len(estimate) == len(rewards) <= 12, "a row and a reward for 1 to 12 states")
-    require_laws(*truth, *estimate)
-    require(len(truth[0]) == len(truth), "an entry in each row for each state")
-    require(
-        0 <= gamma < 1 and all(0 <= reward <= 1 for reward in rewards), "0 <= gamma < 1, rewards in [0, 1]"
-    )
+    require_settings(gamma)
+    first, second = (solve_table(chain_table(rewards, chain), gamma) for chain in (truth, estimate))
     pairs = zip(itertools.chain(*estimate), itertools.chain(*truth), strict=True)
     require(all(q or not p for p, q in pairs), "an estimate that allows only what the truth allows")
-    states = range(len(truth))
-    first, second = (
-        solve_table({s: [Row(rewards[s], states, *integer_weights(chain[s]))] for s in states}, gamma)
-        for chain in (truth, estimate)
-    )
     kappa = largest(map(divergence, estimate, truth))
-    gap = max(abs(first.value(state) - second.value(state)) for state in states)
+    gap = max(abs(first.value(state) - second.value(state)) for state in first.table)
     return Sides(gap, share * sqrt(kappa * gamma / (2 * (1 - gamma) ** 3)))
 
 
 def _two_chains(size: int) -> st.SearchStrategy[dict[str, object]]:
     positive = random_laws(size).map(lambda law: [(20 * p + 1) / (20 + size) for p in law])
-    return st.fixed_dictionaries(
-        {
-            "truth": st.lists(positive, min_size=size, max_size=size),
-            "estimate": st.lists(random_laws(size), min_size=size, max_size=size),
-            "rewards": st.lists(
-                st.integers(0, 2).map(lambda k: Fraction(k, 2)), min_size=size, max_size=size
-            ),
-            "gamma": proper_fractions(),
-        }
+    return random_inputs(
+        truth=exactly(size, positive),
+        estimate=exactly(size, random_laws(size)),
+        rewards=exactly(size, multiples(2, 0, 2)),
+        gamma=proper_fractions(),
     )
 
 
 _POSITIVE = st.builds(Fraction, st.integers(1, 10**6), st.integers(1, 1000))
 _LAWS = st.integers(2, 4).flatmap(random_laws)
-_COIN = [Fraction(1, 2)] * 2
-_ZERO, _ONE = Fraction(0), Fraction(1)
+_COIN = [HALF] * 2
 
 CLAIMS = (
     Claim(
@@ -138,7 +137,6 @@ CLAIMS = (
         title="A closed form for Chernoff's optimisation",
         statement="The least of (y - k log(1 - c))/c over 0 < c < 1 is at most G(k, y) = k + y + sqrt(2ky).",
         hypotheses=("k and y are positive.",),
-        uses=(),
         status="holds as printed",
         basis="Our own proof: use -log(1 - c) <= c + c^2/(2(1 - c)), at the c with c/(1 - c) = sqrt(2y/k).",
         checks=(
@@ -153,10 +151,8 @@ CLAIMS = (
                 name="at-the-chosen-c",
                 statement="(y - k log(1 - c))/c <= G(k, y), where c/(1 - c) = sqrt(2y/k).",
                 sides=_at_chosen_c,
-                search=Random(
-                    st.fixed_dictionaries({"k": _POSITIVE, "y": _POSITIVE}), 60, "k and y from 0.001 to 10^6"
-                ),
-                examples=({"k": Fraction(1000), "y": Fraction(3)},),
+                search=Random(random_inputs(k=_POSITIVE, y=_POSITIVE), 60, "k and y from 0.001 to 10^6"),
+                examples=(example(k="1000", y="3"),),
                 neighbours=(Neighbour("k + 0.6 y + sqrt(2ky) in place of G", {"saved": Fraction(2, 5)}),),
             ),
         ),
@@ -178,22 +174,16 @@ CLAIMS = (
                 statement="P(c KL > x(d, y)) <= exp(-y), summed over every tally, with the routes' own x.",
                 sides=_tail,
                 search=Random(
-                    st.fixed_dictionaries(
-                        {
-                            "law": _LAWS,
-                            "samples": st.integers(1, 9),
-                            "y": st.integers(1, 80).map(lambda k: Fraction(k, 10)),
-                        }
-                    ),
+                    random_inputs(law=_LAWS, samples=st.integers(1, 9), y=multiples(10, 1, 80)),
                     100,
                     "2 to 4 values, 1 to 9 samples, and y up to 8",
                 ),
                 examples=(
-                    {"law": _COIN, "samples": 11, "y": Fraction(6931, 1000)},
-                    {"law": [Fraction(1, 3)] * 3, "samples": 4, "y": Fraction(37, 10)},
-                    {"law": [Fraction(1, 3)] * 3, "samples": 40, "y": Fraction(1)},
-                    {"law": [Fraction(1, 6)] * 6, "samples": 6, "y": Fraction(1, 2)},
-                    {"law": [_ONE], "samples": 3, "y": Fraction(1)},
+                    example(law=_COIN, samples=11, y="6931/1000"),
+                    example(law=[Fraction(1, 3)] * 3, samples=4, y="37/10"),
+                    example(law=[Fraction(1, 3)] * 3, samples=40, y="1"),
+                    example(law=[Fraction(1, 6)] * 6, samples=6, y="1/2"),
+                    example(law=[ONE], samples=3, y="1"),
                 ),
                 neighbours=(
                     Neighbour("an x that is smaller by 0.001", {"less": Fraction(1, 1000)}),
@@ -205,15 +195,13 @@ CLAIMS = (
                 statement="E exp(t c KL) <= (1 - t)^(1 - d), summed over every tally.",
                 sides=_moment,
                 search=Random(
-                    st.fixed_dictionaries(
-                        {"law": _LAWS, "samples": st.integers(1, 6), "t": proper_fractions()}
-                    ),
+                    random_inputs(law=_LAWS, samples=st.integers(1, 6), t=proper_fractions()),
                     50,
                     "2 to 4 values, 1 to 6 samples, and t in twentieths",
                 ),
                 examples=(
-                    {"law": _COIN, "samples": 2, "t": Fraction(1, 100)},
-                    {"law": _COIN, "samples": 100, "t": Fraction(9, 10)},
+                    example(law=_COIN, samples=2, t="1/100"),
+                    example(law=_COIN, samples=100, t="9/10"),
                 ),
                 neighbours=(Neighbour("two thirds of the exponent", {"share": Fraction(2, 3)}),),
             ),
@@ -232,7 +220,6 @@ CLAIMS = (
         statement="If KL(T^(s, a) || T(s, a)) <= kappa at every pair, then any policy's values in the two MDPs"
         " differ by at most sqrt(kappa gamma W^3 / 2), where W = 1/(1 - gamma).",
         hypotheses=("The two MDPs have the same mean rewards, in [0, 1].",),
-        uses=(),
         status="holds as printed",
         basis="Our own proof. KL adds up over t steps, Pinsker's inequality bounds the gap in the t-th"
         " reward by sqrt(t kappa/2), and Jensen's inequality sums the gaps.",
@@ -246,12 +233,12 @@ CLAIMS = (
                     st.integers(2, 3).flatmap(_two_chains), 80, "2 or 3 states, and gamma in twentieths"
                 ),
                 examples=(
-                    {
-                        "truth": [[Fraction(99, 100), Fraction(1, 100)], [_ZERO, _ONE]],
-                        "estimate": [[_ONE, _ZERO], [_ZERO, _ONE]],
-                        "rewards": [_ONE, _ZERO],
-                        "gamma": Fraction(99, 100),
-                    },
+                    example(
+                        truth=[[Fraction(99, 100), Fraction(1, 100)], [ZERO, ONE]],
+                        estimate=[[ONE, ZERO], [ZERO, ONE]],
+                        rewards=[ONE, ZERO],
+                        gamma="99/100",
+                    ),
                 ),
                 neighbours=(Neighbour("0.7 of the bound", {"share": Fraction(7, 10)}),),
             ),

@@ -8,9 +8,10 @@ from functools import partial
 from hypothesis import strategies as st
 
 from pacmdp.proofs_tests.checking.checks import Inequality, Inputs, Neighbour, Random, Sides, require
-from pacmdp.proofs_tests.checking.reals import Real, log
+from pacmdp.proofs_tests.checking.reals import ExactReal, largest, log
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.claims.routes.steps import largest, require_short
+from pacmdp.proofs_tests.toolkit.hypotheses import require_short
+from pacmdp.proofs_tests.toolkit.inputs import exactly
 from pacmdp.reference.bhattacharyya import coefficient, least_distance
 from pacmdp.reference.laws import bernoulli
 from pacmdp.reference.rules.declarations import Rule, Term
@@ -53,7 +54,7 @@ def _against_all_pairs(subsystems: Subsystems, from_first: bool = False) -> Side
     family = _family(subsystems)
     laws = [family.member(theta).outcomes(0, 0) for theta in range(family.parameters.size)]
     overlaps = [
-        Real(partial(coefficient, first, second))
+        ExactReal(partial(coefficient, first, second))
         for first, second in itertools.combinations(laws, 2)
         if first != second and not first.keys().isdisjoint(second)
     ]
@@ -69,7 +70,7 @@ def _inputs(rows: Sequence[Sequence[int]]) -> Inputs:
     return {"subsystems": [chances[:2], chances[2:]]}
 
 
-_ROWS = st.lists(st.lists(st.sampled_from([2, 1, 3, 0, 4]), min_size=5, max_size=5), min_size=4, max_size=4)
+_ROWS = exactly(4, exactly(5, st.sampled_from([2, 1, 3, 0, 4])))
 
 CLAIMS = (
     Claim(
@@ -81,7 +82,6 @@ CLAIMS = (
             "The coupling variables are seen, and are independent given the pair.",
             "The next variables are independent given those, and each law reads one component of the parameter.",
         ),
-        uses=(),
         status="holds as printed",
         basis="Our own proof. If two parameters give the coupling variables one law, keep one component that changes"
         " the step's law: the coefficient can only rise, and stays below 1. Otherwise keep a component whose"

@@ -1,14 +1,16 @@
-"""The window lemma: a mistake of PEL is likely to be followed by information."""
+"""A mistake of PEL is likely to start an informative window, and few windows can be informative."""
 
+import math
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 
 import sympy
 from hypothesis import strategies as st
 
 from pacmdp.bounds import formula, symbols
 from pacmdp.proofs_tests.checking.checks import (
+    Exhaustive,
     Inequality,
     Inputs,
     Neighbour,
@@ -17,14 +19,29 @@ from pacmdp.proofs_tests.checking.checks import (
     Symbolic,
     require,
 )
-from pacmdp.proofs_tests.checking.laws import proper_fractions
-from pacmdp.proofs_tests.checking.reals import Quantity, Real, compare, exp, sqrt
+from pacmdp.proofs_tests.checking.reals import ExactReal, Quantity, compare, exp, sqrt
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.claims.routes.steps import definition, require_short, symbols_of
+from pacmdp.proofs_tests.claims.pel.families import AgentChain, optimist
+from pacmdp.proofs_tests.toolkit.agents import futures, pel_agent
+from pacmdp.proofs_tests.toolkit.hypotheses import require_chances, require_proper, require_short
+from pacmdp.proofs_tests.toolkit.inputs import (
+    HALF,
+    ONE,
+    QUARTERS,
+    ZERO,
+    every,
+    exactly,
+    example,
+    fractions,
+    multiples,
+    proper_fractions,
+    random_inputs,
+)
+from pacmdp.proofs_tests.toolkit.laws import binomial_below
+from pacmdp.proofs_tests.toolkit.routes import RouteSteps, definition, symbols_of
 from pacmdp.reference import bhattacharyya
 from pacmdp.reference.agents.base import Agent
-from pacmdp.reference.agents.fast.pel import pel
-from pacmdp.reference.environment import step_of
+from pacmdp.reference.bhattacharyya import least_distance
 from pacmdp.reference.laws import bernoulli
 from pacmdp.reference.models.listed import ListedFamily
 from pacmdp.reference.models.table import TableModel
@@ -36,8 +53,7 @@ Chances = Sequence[Sequence[Fraction]]
 def two_state_model(pays: Sequence[Fraction], moves: Sequence[Fraction]) -> TableModel:
     """Two states and two actions. By state and then action: the chance of reward 1, and that of state 1 next."""
     require(len(pays) == len(moves) == 4, "four chances of paying and four of moving in each model")
-    require(all(0 <= chance <= 1 for chance in (*pays, *moves)), "chances in [0, 1]")
-    require_short(*pays, *moves)
+    require_chances([*pays, *moves])
     rows = [
         [
             (p * q, int(after), int(paid))
@@ -56,7 +72,7 @@ def _loss(
     delta: Fraction,
     horizon: int,
     kappa: Fraction,
-    shares: tuple[Fraction, ...] = (Fraction(1),) * 3,
+    shares: tuple[Fraction, ...] = (ONE,) * 3,
 ) -> Sides:
     require(
         1 <= len(pays) == len(moves) <= 6 and 1 <= horizon <= 6, "1 to 6 models, and a horizon from 1 to 6"
@@ -66,68 +82,58 @@ def _loss(
         "0 <= gamma < 1, 0 < delta < 1, 0 <= kappa <= 100",
     )
     members = list(map(two_state_model, pays, moves))
-    truth, solutions = members[0], [plan(member, gamma) for member in members]
+    truth, solved = members[0], {index: plan(member, gamma) for index, member in enumerate(members)}
     least_coefficient = exp(-kappa)
 
     @cache
-    def coefficient(state: int, action: int) -> Real:
-        best = max(solution.value(state) for solution in solutions)
-        optimistic = next(
-            member
-            for member, solution in zip(members, solutions, strict=True)
-            if solution.value(state) == best and action in solution.optimal_actions(state)
-        )
+    def coefficient(state: int, action: int) -> ExactReal:
+        optimistic = members[optimist(solved, list(solved), state, action)]
         laws = truth.outcomes(state, action), optimistic.outcomes(state, action)
-        return Real(lambda bits: bhattacharyya.coefficient(*laws, bits))
+        return ExactReal(lambda bits: bhattacharyya.coefficient(*laws, bits))
 
     def window(agent: Agent, state: int, steps: int, product: Quantity) -> tuple[Fraction, Fraction]:
         """The return until the window turns informative or ends, and the chance that it turns informative."""
         if not steps:
-            return Fraction(0), Fraction(0)
+            return ZERO, ZERO
         action = agent.act(state)
         paid, product = truth.mean_reward(state, action), coefficient(state, action) * product
         if compare(product, least_coefficient) == -1:
-            return paid, Fraction(1)
-        informative = Fraction(0)
-        for outcome, chance in truth.outcomes(state, action).items():
-            later = agent.copy()
-            later.observe(step_of(state, action, outcome))
-            rest, turns = (0, 1) if later.learned() else window(later, outcome.next_state, steps - 1, product)
+            return paid, ONE
+        informative = ZERO
+        for step, chance, later in futures(truth, agent, state):
+            rest, turns = (0, 1) if later.learned() else window(later, step.next_state, steps - 1, product)
             paid, informative = paid + gamma * chance * rest, informative + chance * turns
         return paid, informative
 
-    paid, informative = window(pel(ListedFamily(dict(enumerate(members))), gamma, delta), 0, horizon, 1)
+    paid, informative = window(pel_agent(ListedFamily(dict(enumerate(members))), gamma, delta), 0, horizon, 1)
     bound = shares[0] * gamma**horizon + shares[1] * sqrt(2 * kappa) + shares[2] * informative
-    return Sides(solutions[0].value(0) - paid, bound / (1 - gamma))
+    return Sides(solved[0].value(0) - paid, bound / (1 - gamma))
 
 
 def _families(size: int) -> st.SearchStrategy[Inputs]:
-    row = st.lists(st.integers(0, 4).map(lambda k: Fraction(k, 4)), min_size=4, max_size=4)
-    chances = st.lists(row, min_size=size, max_size=size)
-    return st.fixed_dictionaries(
-        {
-            "pays": chances,
-            "moves": chances,
-            "gamma": proper_fractions(10),
-            "delta": proper_fractions(10),
-            "horizon": st.integers(1, 4),
-            "kappa": st.integers(0, 30).map(lambda k: Fraction(k, 100)),
-        }
+    chances = exactly(size, exactly(4, QUARTERS))
+    return random_inputs(
+        pays=chances,
+        moves=chances,
+        gamma=proper_fractions(10),
+        delta=proper_fractions(10),
+        horizon=st.integers(1, 4),
+        kappa=multiples(100, 0, 30),
     )
 
 
 def _bandit(true_chance: str, hoped_chance: str, other_chance: str, gamma: str, kappa: str) -> Inputs:
-    return {
-        "pays": [[Fraction(first), Fraction(other_chance)] * 2 for first in (true_chance, hoped_chance)],
-        "moves": [[Fraction(0)] * 4] * 2,
-        "gamma": Fraction(gamma),
-        "delta": Fraction(1, 10),
-        "horizon": 1,
-        "kappa": Fraction(kappa),
-    }
+    return example(
+        pays=[[Fraction(first), Fraction(other_chance)] * 2 for first in (true_chance, hoped_chance)],
+        moves=[[ZERO] * 4] * 2,
+        gamma=gamma,
+        delta="1/10",
+        horizon=1,
+        kappa=kappa,
+    )
 
 
-def chance_is_what_is_left(name: str, horizon_counts: int = 1) -> bool:
+def _chance_is_what_is_left(name: str, horizon_counts: int = 1) -> bool:
     """Whether the route's p is v - gamma^H - sqrt(2 kappa), at its own H and the kappa that its M pays for."""
 
     def agrees(algorithm: str) -> bool:
@@ -144,7 +150,49 @@ def chance_is_what_is_left(name: str, horizon_counts: int = 1) -> bool:
 
 
 _NEARLY = Fraction(99, 100)
-_WHOLE = Fraction(1)
+
+
+_MOST_WINDOWS = 300
+
+
+def _too_many_tries(
+    windows: int, chance: Fraction, horizon: int, delta: Fraction, share: Fraction = ONE
+) -> Sides:
+    require(windows >= 1 and horizon >= 1, "at least one window, and a horizon from 1 up")
+    require_proper(chance=chance, delta=delta)
+    require_short(Fraction(windows), Fraction(horizon))
+    allowed = RouteSteps("pel", "tight", M=windows, p=chance, H=horizon, delta=delta).rounded_down("mistakes")
+    tries = math.floor(share * allowed / horizon) + 1
+    return Sides(horizon * binomial_below(tries, chance, windows), delta / 3)
+
+
+def _solves_chernoff(divisor: int = 2) -> bool:
+    def agrees(algorithm: str, name: str) -> bool:
+        route = formula(algorithm, name)
+        windows, p, confidence = (symbols_of(route)[each] for each in "MpL")
+        mean = p * definition(route, "mistakes").replace(sympy.floor, sympy.Id) / symbols.H
+        failure = symbols.H * sympy.exp(-definition(route, "L"))
+        solved = sympy.expand((mean - windows) ** 2 - divisor * mean * confidence) == 0
+        return bool(solved and (mean - windows).is_positive and failure == symbols.delta / 3)
+
+    return all(agrees(algorithm, name) for algorithm in ("pel", "d-pel") for name in ("tight", "instance"))
+
+
+def _still_undecided(chance: Fraction, delta: Fraction, share: Fraction = ONE) -> Sides:
+    require(0 < chance < HALF and 0 < delta < 1, "0 < chance < 1/2, and 0 < delta < 1")
+    require_short(chance, delta)
+    truth, rival = (TableModel([[[(p, 0, 1), (1 - p, 0, 0)]]]) for p in (chance, 1 - chance))
+    family = ListedFamily({"true": truth, "rival": rival})
+    b_min = least_distance(family.rival_laws(joint=True))
+    assert b_min is not None
+    windows = RouteSteps("pel", "instance", k=1, delta=delta, b_min=b_min).rounded_up("M")
+    require(windows <= _MOST_WINDOWS, f"an M of at most {_MOST_WINDOWS}")
+    chain = AgentChain(truth, pel_agent(family, HALF, delta))
+    decided = chain.chance(
+        0, math.floor(share * windows) - 1, lambda _, edge, __: chain.plausible(edge.target) != ((0, 1),)
+    )
+    return Sides(1 - decided, delta / 3)
+
 
 CLAIMS = (
     Claim(
@@ -179,16 +227,93 @@ CLAIMS = (
                     _bandit("1", "1", "1", "0.5", "0"),
                 ),
                 neighbours=(
-                    Neighbour("0.99 gamma^H", {"shares": (_NEARLY, _WHOLE, _WHOLE)}),
-                    Neighbour("0.99 sqrt(2 kappa)", {"shares": (_WHOLE, _NEARLY, _WHOLE)}),
-                    Neighbour("0.99 P(informative)", {"shares": (_WHOLE, _WHOLE, _NEARLY)}),
+                    Neighbour("0.99 gamma^H", {"shares": (_NEARLY, ONE, ONE)}),
+                    Neighbour("0.99 sqrt(2 kappa)", {"shares": (ONE, _NEARLY, ONE)}),
+                    Neighbour("0.99 P(informative)", {"shares": (ONE, ONE, _NEARLY)}),
                 ),
             ),
             Symbolic(
                 name="shares",
                 statement="The tight route's p is v - gamma^H - sqrt(2 kappa), with v = epsilon/W, its own H before"
                 " rounding up, and the kappa that its M pays for.",
-                holds=lambda **changes: chance_is_what_is_left("tight", **changes),
+                holds=partial(_chance_is_what_is_left, "tight"),
+                neighbours=(Neighbour("the same without gamma^H", {"horizon_counts": 0}),),
+            ),
+        ),
+    ),
+    Claim(
+        id="tight/window-count",
+        title="From informative windows to mistakes",
+        statement="Let k be the number of wrong values, G = log(3k/delta) and L = log(3H/delta). With chance"
+        " 1 - 2 delta/3 the truth survives, and fewer than M = ceil(3Gk/(2 kappa)) + k disjoint windows are"
+        " informative. If each mistake starts an informative window with chance above p, then outside another"
+        " delta/3 there are at most H floor((M + L + sqrt(L^2 + 2ML))/p) mistakes.",
+        hypotheses=("kappa and p are positive, and a window has H steps.",),
+        uses=("tight/window", "pel/theorem-13", "pel/proposition-17"),
+        status="holds as printed",
+        basis="Our own proof. At most k windows eliminate a value, and each other informative one adds more than"
+        " kappa to the distances of survivors, which stay below 3G/2 each. The steps with one remainder modulo H"
+        " start disjoint windows, so their successes dominate a binomial's. Chernoff's bound is cited. The checks"
+        " test this last step.",
+        checks=(
+            Inequality(
+                name="binomial-tail",
+                statement="Take one try more than the route allows to one remainder. H times the exact chance of"
+                " fewer than M successes, each of chance p, is at most delta/3.",
+                sides=_too_many_tries,
+                search=Random(
+                    random_inputs(
+                        windows=st.integers(1, 100),
+                        chance=proper_fractions(),
+                        horizon=st.integers(1, 50),
+                        delta=proper_fractions(),
+                    ),
+                    80,
+                    "M up to 100, H up to 50, and p and delta in twentieths",
+                ),
+                examples=(example(windows=400, chance="1/50", horizon=2, delta="1/10"),),
+                neighbours=(Neighbour("5% fewer tries", {"share": Fraction(19, 20)}),),
+            ),
+            Symbolic(
+                name="chernoff",
+                statement="At the routes' number of tries, the mean mu is above M, and Chernoff's"
+                " exp(-(mu - M)^2/(2 mu)) is exp(-L), which is delta/(3H).",
+                holds=_solves_chernoff,
+                neighbours=(Neighbour("3 mu in place of 2 mu", {"divisor": 3}),),
+            ),
+        ),
+    ),
+    Claim(
+        id="tight/instance",
+        title="A bound from the least distance in the family",
+        statement="Let b_min be the least positive Bhattacharyya distance between two members' laws of one step; for"
+        " D-PEL, of one variable. The count of tight/window-count then holds with kappa = 0, gamma^H <= v/4,"
+        " p = 3v/4 and M = k max(1, ceil(3G/(2 b_min))) + 1, where v = epsilon (1 - gamma).",
+        hypotheses=("The true parameter is in the family, and every reward of every member lies in [0, 1].",),
+        uses=("tight/window", "tight/window-count", "tight/one-component"),
+        status="holds as printed",
+        basis="Our own proof. A wrong value survives fewer than 3G/(2 b_min) steps of positive distance, and is"
+        " eliminated once.",
+        checks=(
+            Inequality(
+                name="informative-steps",
+                statement="One arm pays 1 with `chance`, and its one rival says 1 - `chance`. Every step is"
+                " informative until the real PEL eliminates one of them. The exact chance of M such steps, at the"
+                " route's M, is at most delta/3.",
+                sides=_still_undecided,
+                search=Exhaustive(
+                    every(
+                        chance=fractions("1/100 1/20 1/10 1/5 1/4"), delta=fractions("1e-1 1e-2 1e-4 1e-8")
+                    ),
+                    "chances of 1/100, 1/20, 1/10, 1/5 and 1/4, and delta of 0.1, 0.01, 10^-4 and 10^-8",
+                ),
+                examples=(example(chance="1/4", delta=Fraction(1, 10**11)),),
+                neighbours=(Neighbour("80% of M", {"share": Fraction(4, 5)}),),
+            ),
+            Symbolic(
+                name="shares",
+                statement="The instance route's p is v - gamma^H, at its own H before rounding up.",
+                holds=partial(_chance_is_what_is_left, "instance"),
                 neighbours=(Neighbour("the same without gamma^H", {"horizon_counts": 0}),),
             ),
         ),

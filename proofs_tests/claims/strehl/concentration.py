@@ -8,23 +8,18 @@ from fractions import Fraction
 from functools import lru_cache
 
 from pacmdp.proofs_tests.checking.checks import Exhaustive, Inequality, Inputs, Neighbour, Sides, require
-from pacmdp.proofs_tests.checking.laws import Law, require_laws
 from pacmdp.proofs_tests.checking.reals import enclose, exp, log
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.claims.strehl.formulas import (
-    FACTORED,
-    Steps,
-    least_beta,
-    require_delta,
-    require_settings,
-)
-from pacmdp.proofs_tests.claims.strehl.multinomials import Counts, deviation, grid_laws, tallies, tally_weight
-from pacmdp.proofs_tests.claims.strehl.tables import HALF, fractions, row_of
+from pacmdp.proofs_tests.claims.strehl.learners import FACTORED, least_beta
+from pacmdp.proofs_tests.toolkit.hypotheses import require_laws, require_settings
+from pacmdp.proofs_tests.toolkit.inputs import HALF, ONE, ZERO, example, fractions
+from pacmdp.proofs_tests.toolkit.laws import Counts, Law, grid_laws, tallies, tally_weight
+from pacmdp.proofs_tests.toolkit.routes import RouteSteps
+from pacmdp.proofs_tests.toolkit.tables import row_of
 from pacmdp.reference.laws import integer_weights
 from pacmdp.reference.planning.rows import Row
 from pacmdp.reference.planning.solver import solve_table
 
-_ONE = Fraction(1)
 _MAX_SAMPLES = 2000
 _MAX_VALUES = 8
 _MAX_TALLIES = 100_000
@@ -41,6 +36,12 @@ def _weights(law: Law, samples: int) -> tuple[int, ...]:
     return tuple(weights)
 
 
+def _deviation(tally: Counts, weights: Sequence[int]) -> int:
+    """The L1 error of the tally's frequencies, times samples * sum(weights)."""
+    samples, total = sum(tally), sum(weights)
+    return sum(abs(count * total - samples * weight) for count, weight in zip(tally, weights, strict=True))
+
+
 def _require_few_tallies(free: int, samples: int) -> None:
     require(math.comb(samples + free, free) <= _MAX_TALLIES, f"at most {_MAX_TALLIES:,} possible tallies")
 
@@ -49,7 +50,7 @@ def _require_few_tallies(free: int, samples: int) -> None:
 def _deviations(weights: tuple[int, ...], samples: int) -> Counter[int]:
     found: Counter[int] = Counter()
     for tally in tallies(len(weights), samples):
-        found[deviation(tally, weights)] += tally_weight(tally, weights)
+        found[_deviation(tally, weights)] += tally_weight(tally, weights)
     return found
 
 
@@ -79,18 +80,20 @@ def _every_jump() -> Iterator[Inputs]:
 
 
 def _value_while_clear(gamma: Fraction, stay: Fraction) -> Fraction:
-    return solve_table({0: [row_of(_ONE, [stay, 1 - stay])], 1: [Row(Fraction(0))]}, gamma).value(0)
+    return solve_table({0: [row_of(ONE, [stay, 1 - stay])], 1: [Row(ZERO)]}, gamma).value(0)
 
 
 def _event_a1(
-    gamma: Fraction, epsilon: Fraction, delta: Fraction, leaks: Sequence[Fraction], share: Fraction = _ONE
+    gamma: Fraction, epsilon: Fraction, delta: Fraction, leaks: Sequence[Fraction], share: Fraction = ONE
 ) -> Sides:
     require_settings(gamma, epsilon, delta)
     n = len(leaks)
     require(1 <= n <= 3, "1 to 3 bits")
     # The route spends a quarter of its epsilon and half of its delta on this event.
-    steps = Steps("f-rmax", gamma=gamma, epsilon=4 * epsilon, delta=2 * delta, n=n, N=2 * n, d_i=2)
-    m = max(1, math.ceil(share * steps.whole("r_i")))
+    steps = RouteSteps(
+        "f-rmax", "paper", gamma=gamma, epsilon=4 * epsilon, delta=2 * delta, n=n, N=2 * n, d_i=2
+    )
+    m = max(1, math.ceil(share * steps.rounded_up("r_i")))
     require((m + 1) ** n <= _MAX_ESTIMATES, f"an m with at most {_MAX_ESTIMATES:,} possible estimates")
     products, total = Counter({1: 1}), 1
     for leak in leaks:
@@ -100,7 +103,7 @@ def _event_a1(
             chance = tally_weight(tally, weights)
             for stays, weight in before.items():
                 products[stays * tally[0]] += weight * chance
-    true = _value_while_clear(gamma, math.prod((1 - leak for leak in leaks), start=_ONE))
+    true = _value_while_clear(gamma, math.prod((1 - leak for leak in leaks), start=ONE))
     failing = sum(
         weight
         for stays, weight in products.items()
@@ -116,23 +119,18 @@ def _a1_cases() -> Iterator[Inputs]:
         ("1/10", "1/10", 2),
         ("1/4", "1/3", 2),
     ):
-        for leaks in itertools.combinations_with_replacement(fractions("1/10", "1/4", "1/2"), bits):
-            for delta in fractions("1/2", "1/20"):
-                yield {
-                    "gamma": Fraction(gamma),
-                    "epsilon": Fraction(epsilon),
-                    "delta": delta,
-                    "leaks": list(leaks),
-                }
+        for leaks in itertools.combinations_with_replacement(fractions("1/10 1/4 1/2"), bits):
+            for delta in fractions("1/2 1/20"):
+                yield example(gamma=gamma, epsilon=epsilon, delta=delta, leaks=list(leaks))
 
 
-def _event_a2(law: Law, samples: int, components: int, delta: Fraction, scale: Fraction = _ONE) -> Sides:
+def _event_a2(law: Law, samples: int, components: int, delta: Fraction, scale: Fraction = ONE) -> Sides:
     weights = _weights(law, samples)
     _require_few_tallies(len(law), samples)
-    require_delta(delta)
+    require_settings(ZERO, delta=delta)
     require(1 <= components <= 10**18, "1 to 1e18 components")
     # At n = 1 and gamma = 0, Equation 19 is the numerator of Equation 16. Rounding it down can only add failures.
-    root = least_beta(n=1, gamma=Fraction(0), N=components, d_i=len(law), m_i=samples, delta=delta)
+    root = least_beta(n=1, gamma=ZERO, N=components, d_i=len(law), m_i=samples, delta=delta)
     square = (scale * enclose(root).low * sum(weights)) ** 2
     inside: dict[Counts, int] = {(0,) * len(law): 1}
     for count in range(1, samples + 1):
@@ -142,7 +140,7 @@ def _event_a2(law: Law, samples: int, components: int, delta: Fraction, scale: F
                 grown[*tally[:value], tally[value] + 1, *tally[value + 1 :]] += chance * weight
         limit = math.isqrt(math.floor(square * count))
         inside = {
-            tally: chance for tally, chance in grown.items() if chance and deviation(tally, weights) <= limit
+            tally: chance for tally, chance in grown.items() if chance and _deviation(tally, weights) <= limit
         }
     holds = Fraction(sum(inside.values()), sum(weights) ** samples)
     return Sides(1 - holds if holds in (0, 1) else 1 - exp(components * log(holds)), delta)
@@ -151,7 +149,7 @@ def _event_a2(law: Law, samples: int, components: int, delta: Fraction, scale: F
 def _a2_cases() -> Iterator[Inputs]:
     for shape, sizes in (((2, 6), (4, 12, 40)), ((3, 3), (6, 16))):
         for law, samples, components, delta in itertools.product(
-            _sorted_laws(shape), sizes, (1, 10), fractions("9/10", "1/10")
+            _sorted_laws(shape), sizes, (1, 10), fractions("9/10 1/10")
         ):
             yield {"law": law, "samples": samples, "components": components, "delta": delta}
 
@@ -168,7 +166,6 @@ CLAIMS = (
         statement="The frequencies of m samples from a law on d values are epsilon or more from that law, in L1 "
         "distance, with chance at most 2^d exp(-m epsilon^2/2).",
         hypotheses=("The samples are independent, with one law.", "epsilon > 0."),
-        uses=(),
         status="holds as printed",
         basis="The paper cites it from Weissman, Ordentlich, Seroussi, Verdu and Weinberger. The proof is "
         "Hoeffding's inequality for each of the 2^d sets of values.",
@@ -182,8 +179,8 @@ CLAIMS = (
                     "1 to 12 samples and every epsilon, for laws on 2 values in tenths, 3 in sixths and 4 in quarters",
                 ),
                 examples=(
-                    {"law": fractions("1/2", "1/3", "1/6"), "samples": 40, "epsilon": HALF},
-                    {"law": [HALF, HALF], "samples": 1500, "epsilon": Fraction(3, 10)},
+                    {"law": fractions("1/2 1/3 1/6"), "samples": 40, "epsilon": HALF},
+                    example(law=[HALF, HALF], samples=1500, epsilon="3/10"),
                 ),
                 neighbours=(
                     Neighbour("0.55 in place of 1/2 in the exponent", {"rate": Fraction(11, 20)}),
@@ -215,14 +212,7 @@ CLAIMS = (
                 search=Exhaustive(
                     _a1_cases, "1 or 2 bits with leaks of 1/10, 1/4 or 1/2, at 8 settings with gamma <= 1/2"
                 ),
-                examples=(
-                    {
-                        "gamma": Fraction(1, 10),
-                        "epsilon": Fraction(1, 50),
-                        "delta": Fraction(1, 10**6),
-                        "leaks": [HALF],
-                    },
-                ),
+                examples=(example(gamma="1/10", epsilon="1/50", delta=Fraction(1, 10**6), leaks=[HALF]),),
                 neighbours=(Neighbour("half as many samples", {"share": HALF}),),
             ),
         ),
@@ -248,9 +238,7 @@ CLAIMS = (
                     "binary laws in sixths with 4, 12 or 40 samples, and ternary ones in thirds with 6 or 16; "
                     "1 or 10 components; delta of 0.1 or 0.9",
                 ),
-                examples=(
-                    {"law": [HALF, HALF], "samples": 150, "components": 10**12, "delta": Fraction(1, 20)},
-                ),
+                examples=(example(law=[HALF, HALF], samples=150, components=10**12, delta="1/20"),),
                 neighbours=(Neighbour("intervals 0.85 times as wide", {"scale": Fraction(17, 20)}),),
             ),
         ),

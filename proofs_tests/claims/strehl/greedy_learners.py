@@ -1,7 +1,7 @@
 """The bound for any greedy learner that is optimistic and accurate: Theorem 1."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from flint import fmpq, fmpq_mat
@@ -17,30 +17,36 @@ from pacmdp.proofs_tests.checking.checks import (
     Sides,
     require,
 )
-from pacmdp.proofs_tests.checking.laws import Law, random_laws, require_laws
 from pacmdp.proofs_tests.checking.reals import exp
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.claims.strehl.chains import diagonal, first_arrival
-from pacmdp.proofs_tests.claims.strehl.formulas import STANDING, Steps, require_gamma, require_settings
-from pacmdp.proofs_tests.claims.strehl.tables import (
+from pacmdp.proofs_tests.claims.strehl.learners import STANDING
+from pacmdp.proofs_tests.toolkit.chains import MarkovChain, Move, as_fraction, diagonal, first_arrival
+from pacmdp.proofs_tests.toolkit.hypotheses import require_laws, require_settings
+from pacmdp.proofs_tests.toolkit.inputs import (
     GAMMAS,
     HALF,
+    ONE,
     QUARTERS,
-    Moves,
-    Rewards,
+    ZERO,
+    every,
     exactly,
+    example,
     fractions,
-    policy_of,
+    one_of,
+    random_inputs,
+    random_laws,
     random_moves,
-    table_of,
+    rows,
 )
+from pacmdp.proofs_tests.toolkit.laws import Law
+from pacmdp.proofs_tests.toolkit.routes import RouteSteps
+from pacmdp.proofs_tests.toolkit.tables import Moves, Rewards, policy_of, table_of
 from pacmdp.reference.laws import integer_weights
 from pacmdp.reference.planning.auxiliary import known_pair_mdp
 from pacmdp.reference.planning.policies import policy_values
 from pacmdp.reference.planning.rows import Table
 from pacmdp.reference.planning.solver import solve_table
 
-_ZERO, _ONE = fractions(0, 1)
 _MAX_NODES = 16
 _MAX_BITS = 400_000
 
@@ -56,9 +62,9 @@ def _cost_of_escaping(
     known: Sequence[Sequence[bool]],
     shares: Rewards,
     policy: Sequence[int],
-    ceiling: Fraction = _ONE,
+    ceiling: Fraction = ONE,
 ) -> Sides:
-    require_gamma(gamma)
+    require_settings(gamma)
     require(all(0 <= share <= 1 for own in shares for share in own), "shares in [0, 1], so that Q <= W")
     table, top = table_of(rewards, moves), 1 / (1 - gamma)
     followed = policy_of(policy, table)
@@ -69,28 +75,26 @@ def _cost_of_escaping(
         for model in (
             known_pair_mdp(table, pairs, lambda s, a: ceiling * top * shares[s][a]),
             known_pair_mdp(table, pairs, lambda s, a: -worst.q(s)[a]),
-            known_pair_mdp(_paying(table, 0), pairs, lambda s, a: _ONE),
+            known_pair_mdp(_paying(table, 0), pairs, lambda s, a: ONE),
         )
     )
     return Sides(promised - earned, top * discount)
 
 
 def _learners(states: int) -> st.SearchStrategy[Inputs]:
-    return st.fixed_dictionaries(
-        {
-            "gamma": GAMMAS,
-            "rewards": exactly(states, exactly(2, QUARTERS)),
-            "moves": random_moves(states, 2),
-            "known": exactly(states, exactly(2, st.booleans())),
-            "shares": exactly(states, exactly(2, QUARTERS)),
-            "policy": exactly(states, st.integers(0, 1)),
-        }
+    return random_inputs(
+        gamma=GAMMAS,
+        rewards=exactly(states, exactly(2, QUARTERS)),
+        moves=random_moves(states, 2),
+        known=exactly(states, exactly(2, st.booleans())),
+        shares=exactly(states, exactly(2, QUARTERS)),
+        policy=exactly(states, st.integers(0, 1)),
     )
 
 
-def _horizon(gamma: Fraction, epsilon: Fraction, share: Fraction = _ONE) -> Sides:
-    require_settings(gamma, epsilon, HALF)
-    steps = math.ceil(share * Steps("f-rmax", gamma=gamma, epsilon=epsilon).whole("H"))
+def _horizon(gamma: Fraction, epsilon: Fraction, share: Fraction = ONE) -> Sides:
+    require_settings(gamma, epsilon)
+    steps = math.ceil(share * RouteSteps("f-rmax", "paper", gamma=gamma, epsilon=epsilon).rounded_up("H"))
     require(steps * gamma.denominator.bit_length() <= _MAX_BITS, "a shorter horizon, or a simpler gamma")
     return Sides(gamma**steps / (1 - gamma), epsilon / 4)
 
@@ -107,52 +111,48 @@ def _block_count(
     chain: Sequence[Law],
     known: Sequence[bool],
     escapes: int,
-    share: Fraction = _ONE,
+    share: Fraction = ONE,
 ) -> Sides:
     require_settings(gamma, epsilon, delta)
     require_laws(*chain)
     require(len(chain) == len(chain[0]) == len(known), "a law and an entry of known for each state")
     require(1 <= escapes * len(chain) <= _MAX_NODES, f"escapes times states from 1 to {_MAX_NODES}")
-    steps = Steps("f-rmax", gamma=gamma, epsilon=epsilon, delta=delta, zeta=escapes)
-    horizon = steps.whole("H")
-    blocks = math.floor(share * steps.whole("mistakes") / horizon)
+    steps = RouteSteps("f-rmax", "paper", gamma=gamma, epsilon=epsilon, delta=delta, zeta=escapes)
+    horizon = steps.rounded_up("H")
+    blocks = math.floor(share * steps.rounded_up("mistakes") / horizon)
     _, grain = integer_weights([chance for law in chain for chance in law])
     require(horizon * blocks * grain.bit_length() <= _MAX_BITS, "a larger epsilon, or simpler chances")
-    # A node is a state and the escapes so far. The last escape leaves the matrix, as no block can follow it.
-    nodes = [(state, used) for used in range(escapes) for state in range(len(chain))]
-    step = fmpq_mat(
-        [
-            [
-                fmpq(*chain[s][t].as_integer_ratio()) * int(later == used + (not known[s]))
-                for t, later in nodes
-            ]
-            for s, used in nodes
-        ]
-    )
+
+    def moves(node: tuple[int, int]) -> Iterator[Move]:
+        """A node is a state and the escapes so far. The last escape stops the chain, as no block can follow it."""
+        used = node[1] + (not known[node[0]])
+        return (
+            Move(p, ZERO, (after, used) if used < escapes else None) for after, p in enumerate(chain[node[0]])
+        )
+
+    run = MarkovChain([(0, 0)], moves)
+    nodes, step = run.nodes, run.step
     ones = fmpq_mat([[1]] * len(nodes))
     block = step**horizon
     no_escape = (diagonal([known[state] for state, _ in nodes]) * step) ** horizon * ones
     least = fmpq(*(epsilon * (1 - gamma) / 4).as_integer_ratio())
     wait = first_arrival(step, [1 - no_escape[node, 0] > least for node in range(len(nodes))])
-    chance = ((wait * block) ** blocks * wait * ones)[0, 0]
-    return Sides(Fraction(int(chance.p), int(chance.q)), delta / 2)
+    return Sides(as_fraction(((wait * block) ** blocks * wait * ones)[0, 0]), delta / 2)
 
 
 def _chains(states: int) -> st.SearchStrategy[Inputs]:
-    rarely = st.sampled_from(fractions("1/4", "1/12", "1/16", "1/24", 1))
+    rarely = one_of("1/4 1/12 1/16 1/24 1")
 
     def chain(laws: list[list[Fraction]], hazards: list[Fraction]) -> list[list[Fraction]]:
         return [[*(p * (1 - hazard) for p in law), hazard] for law, hazard in zip(laws, hazards, strict=True)]
 
-    return st.fixed_dictionaries(
-        {
-            "gamma": st.just(HALF),
-            "epsilon": st.sampled_from(fractions("3/2", 1)),
-            "delta": st.sampled_from(fractions("9/10", "1/10")),
-            "chain": st.builds(chain, exactly(states, random_laws(states - 1, 3)), exactly(states, rarely)),
-            "known": st.just([True] * (states - 1) + [False]),
-            "escapes": st.integers(1, 3),
-        }
+    return random_inputs(
+        gamma=st.just(HALF),
+        epsilon=one_of("3/2 1"),
+        delta=one_of("9/10 1/10"),
+        chain=st.builds(chain, exactly(states, random_laws(states - 1, 3)), exactly(states, rarely)),
+        known=st.just([True] * (states - 1) + [False]),
+        escapes=st.integers(1, 3),
     )
 
 
@@ -162,9 +162,7 @@ _RARE = Fraction(1, 10**6)
 def _lured(frozen: Fraction) -> Sides:
     """The chance that the first steps are all mistakes, and more of them than the bound allows."""
     epsilon, delta = HALF, Fraction(1, 10)
-    table = table_of(
-        [fractions(1, 0), fractions(0, 0)], [[fractions(1, 0), [1 - _RARE, _RARE]], [fractions(1, 0)] * 2]
-    )
+    table = table_of(rows("1 0", "0 0"), [[fractions("1 0"), [1 - _RARE, _RARE]], rows("1 0") * 2])
     best, known = solve_table(table, HALF), {(0, 0), (0, 1)}
     # The learner's values solve M_K exactly, so it is accurate. After its one escape it acts optimally.
     own = solve_table(known_pair_mdp(table, known, lambda s, a: frozen), HALF)
@@ -173,7 +171,9 @@ def _lured(frozen: Fraction) -> Sides:
     if not optimistic or earned.value(0) >= best.value(0) - epsilon:
         return Sides(0, delta)
     row = table[0][own.policy[0]]
-    allowed = Steps("f-rmax", gamma=HALF, epsilon=epsilon, delta=delta, zeta=2).whole("mistakes")
+    allowed = RouteSteps("f-rmax", "paper", gamma=HALF, epsilon=epsilon, delta=delta, zeta=2).rounded_up(
+        "mistakes"
+    )
     return Sides(Fraction(row.weights[0], row.total) ** allowed, delta)
 
 
@@ -194,7 +194,6 @@ CLAIMS = (
             "optimal ones (optimism), and at most epsilon/4 above each greedy policy's values in M_K (accuracy).",
             "No Q value exceeds W. The paper omits this.",
         ),
-        uses=(),
         status="false as printed",
         basis="The paper cites it from Strehl, Li and Littman. Without Q <= W it fails (X1). Our proof of the repaired "
         "form: a mistake needs a chance above p = epsilon/(4W) of an escape within H steps. Open a block of H steps "
@@ -215,10 +214,10 @@ CLAIMS = (
                 examples=(
                     {
                         "gamma": HALF,
-                        "rewards": [fractions(0), fractions(0)],
-                        "moves": [[[HALF, HALF]], [fractions(0, 1)]],
+                        "rewards": rows("0", "0"),
+                        "moves": [[[HALF, HALF]], rows("0 1")],
                         "known": [[True], [False]],
-                        "shares": [fractions(1), fractions(1)],
+                        "shares": rows("1", "1"),
                         "policy": [0, 0],
                     },
                 ),
@@ -229,14 +228,10 @@ CLAIMS = (
                 statement="The second step: an escape after H steps or more costs W gamma^H <= epsilon/4 at most.",
                 sides=_horizon,
                 search=Exhaustive(
-                    lambda: (
-                        {"gamma": Fraction(k, 20), "epsilon": epsilon}
-                        for k in range(20)
-                        for epsilon in fractions("9/10", "1/10", "1/1000")
-                    ),
+                    every(gamma=(Fraction(k, 20) for k in range(20)), epsilon=fractions("9/10 1/10 1/1000")),
                     "gamma in twentieths, and epsilon of 0.9, 0.1 or 0.001",
                 ),
-                examples=({"gamma": Fraction(99, 100), "epsilon": Fraction(1, 10)},),
+                examples=(example(gamma="99/100", epsilon="1/10"),),
                 neighbours=(Neighbour("a horizon 0.99 times as long", {"share": Fraction(99, 100)}),),
             ),
             Inequality(
@@ -245,7 +240,7 @@ CLAIMS = (
                 "E[exp(-Y)] <= exp(-p/2).",
                 sides=_block_step,
                 search=Exhaustive(lambda: ({"p": Fraction(k, 100)} for k in range(101)), "p in hundredths"),
-                examples=({"p": Fraction(1, 100)},),
+                examples=(example(p="1/100"),),
                 neighbours=(Neighbour("exp(-0.64 p)", {"rate": Fraction(16, 25)}),),
             ),
             Inequality(
@@ -260,14 +255,14 @@ CLAIMS = (
                     "2 or 3 states with one unknown, 1 to 3 escapes, and gamma = 1/2",
                 ),
                 examples=(
-                    {
-                        "gamma": HALF,
-                        "epsilon": Fraction(1, 4),
-                        "delta": Fraction(1, 10**9),
-                        "chain": [fractions("187/188", "1/188"), fractions(1, 0)],
-                        "known": [True, False],
-                        "escapes": 1,
-                    },
+                    example(
+                        gamma=HALF,
+                        epsilon="1/4",
+                        delta=Fraction(1, 10**9),
+                        chain=rows("187/188 1/188", "1 0"),
+                        known=[True, False],
+                        escapes=1,
+                    ),
                 ),
                 neighbours=(Neighbour("0.39 times as many blocks", {"share": Fraction(39, 100)}),),
             ),

@@ -1,6 +1,5 @@
-"""The guarantees of f-Rmax (Theorem 2) and f-IE (Theorem 4): the steps that lead to Theorem 1's hypotheses."""
+"""The guarantees of f-Rmax (Theorem 2) and f-IE (Theorem 4): the steps to Theorem 1's hypotheses, and the errata."""
 
-import itertools
 import math
 from collections.abc import Hashable, Iterator, Sequence
 from fractions import Fraction
@@ -10,6 +9,7 @@ from typing import Any
 from hypothesis import strategies as st
 
 from pacmdp.proofs_tests.checking.checks import (
+    Erratum,
     Exhaustive,
     Inequality,
     Inputs,
@@ -18,56 +18,147 @@ from pacmdp.proofs_tests.checking.checks import (
     Sides,
     require,
 )
-from pacmdp.proofs_tests.checking.reals import enclose, exp, total
+from pacmdp.proofs_tests.checking.reals import enclose, exp, log, sqrt, total
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.claims.end_to_end import end_to_end
-from pacmdp.proofs_tests.claims.routes.snapshots import least_greedy_values
-from pacmdp.proofs_tests.claims.strehl.formulas import FACTORED, Steps, least_beta, prescribed
+from pacmdp.proofs_tests.claims.end_to_end import strehl_runs
 from pacmdp.proofs_tests.claims.strehl.learners import (
+    FACTORED,
     FALSE_LEAK,
     LAYOUT,
     MAX_FACTORS,
     SCENES,
-    learner,
+    least_beta,
+    paper_bound,
     ring_model,
     scene,
+    snapshot,
 )
-from pacmdp.proofs_tests.claims.strehl.tables import HALF, MAX_ACTIONS, MAX_STATES, fractions
+from pacmdp.proofs_tests.toolkit.agents import (
+    accuracy_error,
+    agents_known_mdp,
+    having_seen,
+    learner_for,
+    model_error,
+    optimism_error,
+    strehl_agent,
+)
+from pacmdp.proofs_tests.toolkit.inputs import (
+    HALF,
+    ONE,
+    ZERO,
+    example,
+    fractions,
+    one_of,
+    proper_fractions,
+    random_inputs,
+    rows,
+)
+from pacmdp.proofs_tests.toolkit.routes import RouteSteps
+from pacmdp.proofs_tests.toolkit.tables import MAX_ACTIONS, MAX_STATES
 from pacmdp.reference.agents.strehl.agent import FactoredAgent
-from pacmdp.reference.agents.strehl.algorithms import Setting, f_ie, f_rmax
+from pacmdp.reference.agents.strehl.factoring import ModelFactoring
 from pacmdp.reference.agents.strehl.optimism import BONUS_BITS, IntervalBonus, is_known
+from pacmdp.reference.algorithms.strehl import FIE, FactoredAlgorithm, FRmax
+from pacmdp.reference.models.dependency import FactoredModel
+from pacmdp.reference.models.trees import Component
+from pacmdp.reference.planning.policies import policy_values
 from pacmdp.reference.planning.tabulate import plan, tabulate
-from pacmdp.reference.rewards import UNIT_RANGE
 from pacmdp.reference.step import Step
 from pacmdp.reference.structure import Factor, Structure
 
+_TENTH = Fraction(1, 10)
+_TO_FIRST, _TO_SECOND = fractions("1 0"), fractions("0 1")
+
+
+def _after_one_loop(*, clip: bool) -> Sides:
+    model = ring_model(rows("0 1", "1 1"), [[_TO_SECOND, _TO_FIRST, _TO_FIRST, _TO_FIRST]])
+    bound = paper_bound(FIE, model.structure(), HALF, HALF, _TENTH)
+    agent = strehl_agent(learner_for(FIE, bound, clip=clip), model, HALF)
+    agent.observe(Step(0, 0, ZERO, 1))
+    agent.observe(Step(1, 0, ONE, 0))
+    return Sides(agent.q_values(0)[0], 1 / (1 - HALF))
+
+
+def _bonus_left_over(*, root: bool) -> Sides:
+    beta, model = Fraction(10), ring_model([[ZERO]], [[[ONE]]])
+    m = int(beta / (_TENTH * (1 - HALF) / 2)) ** (2 if root else 1)
+    agent = having_seen(strehl_agent(FIE((m,), (beta,)), model, HALF), {Component(0, 0): {0: m}})
+    return Sides(agent.q_values(0)[0] - plan(model, HALF).value(0), _TENTH)
+
+
+def _stated_beta(*, whole_root: bool) -> Sides:
+    structure = Structure(tuple(Factor(str(bit), 2, 5) for bit in range(8)))
+    gamma, delta = fractions("9/10 1/20")
+    bound = paper_bound(FIE, structure, gamma, HALF, delta)
+    assert bound.m and bound.beta
+    n, m = structure.n, bound.m[0]
+    misprinted = n / (1 - gamma) * sqrt(2 * log(structure.N * m / (delta / 2))) + 2 * log(2) * 2
+    needed = least_beta(n=n, gamma=gamma, N=structure.N, d_i=2, m_i=m, delta=delta / 2)
+    return Sides(needed, bound.beta[0] if whole_root else misprinted)
+
+
+def _stuck_for_ever(delta: Fraction) -> Sides:
+    """The chance of one history after which every step is a mistake."""
+    model = ring_model([[_TENTH, ZERO], [ONE, ONE]], [[_TO_FIRST, _TO_FIRST, [HALF, HALF], _TO_FIRST]])
+    learner = learner_for(FRmax, paper_bound(FRmax, model.structure(), HALF, _TENTH, _TENTH))
+    (m,) = learner.m
+    stayed = {Component(0, model.dependencies(0, action)[0]): {0: m} for action in (0, 1)}
+    agent = having_seen(strehl_agent(learner, model, HALF), stayed)
+    best, action = plan(model, HALF), agent.act(0)
+    earned = policy_values(best.table, {0: action, 1: 0}, HALF).value(0)
+    stuck = model.transition(0, action) == {0: 1} and earned < best.value(0) - _TENTH
+    return Sides(model.transition(0, 1)[0] ** m if stuck else 0, delta)
+
+
+class _Pooled(ModelFactoring):
+    def components(self, state: int, action: int) -> tuple[Component, ...]:
+        return tuple(Component(0, each.identifier) for each in super().components(state, action))
+
+
+def _shared_identifier(*, pooled: bool) -> Sides:
+    model = FactoredModel(
+        state={"off": range(2), "on": range(2)},
+        actions={"action": range(1)},
+        dependency=lambda state, action, factor: "shared",
+        law=lambda factor, identifier: {int(factor == "on"): 1},
+        reward=lambda state, action: 0,
+    )
+    m = 1000
+    agent = strehl_agent(FRmax((m, m)), model, HALF)
+    if pooled:
+        agent.factoring = _Pooled(model)
+    (state,) = model.transition(0, 0)
+    for _ in range(m):
+        agent.observe(Step(state, 0, ZERO, state))
+    return Sides(model_error(agent, model, state, 0), _TENTH)
+
+
 Factors = Sequence[tuple[int, int]]
 
-_ZERO, _QUARTER, _ONE = fractions(0, "1/4", 1)
+_QUARTER = Fraction(1, 4)
 _MAX_STEPS = 50_000
 _MAX_LISTED = 30
 
 
 def _shortfall(share: Fraction = _QUARTER, **inputs: Any) -> Sides:
-    found = learner("f-rmax", **inputs)
-    best = plan(found.model, found.gamma)
-    return Sides(
-        max(best.value(state) - found.value(state) for state in best.table), share * inputs["epsilon"]
-    )
+    found = snapshot(FRmax, **inputs)
+    return Sides(optimism_error(found.agent, plan(found.model, found.gamma)), share * inputs["epsilon"])
 
 
-def _excess(algorithm: str, share: Fraction = _QUARTER, **inputs: Any) -> Sides:
-    found = learner(algorithm, **inputs)
-    earned = least_greedy_values(found.agent, tabulate(found.model), found.gamma)
-    return Sides(max(found.value(state) - earned[state] for state in earned), share * inputs["epsilon"])
+def _excess(algorithm: type[FactoredAlgorithm], share: Fraction = _QUARTER, **inputs: Any) -> Sides:
+    found = snapshot(algorithm, **inputs)
+    known_mdp = agents_known_mdp(found.agent, tabulate(found.model))
+    return Sides(accuracy_error(found.agent, known_mdp, found.gamma), share * inputs["epsilon"])
 
 
 def _highest_q(**inputs: Any) -> Sides:
-    found = learner("f-ie", **inputs)
-    return Sides(max(map(found.value, range(found.model.states.size))), 1 / (1 - found.gamma))
+    found = snapshot(FIE, **inputs)
+    return Sides(max(found.agent.q_values(s)[a] for s, a in found.model.pairs()), 1 / (1 - found.gamma))
 
 
-def _escape_count(algorithm: str, factors: Factors, actions: int, fewer: int = 0) -> Sides:
+def _escape_count(
+    algorithm: type[FactoredAlgorithm], factors: Factors, actions: int, fewer: int = 0
+) -> Sides:
     sizes, m = [size for size, _ in factors], [samples for _, samples in factors]
     require(
         1 <= len(factors) <= MAX_FACTORS and 1 <= min(m) <= max(m) <= 8,
@@ -84,9 +175,9 @@ def _escape_count(algorithm: str, factors: Factors, actions: int, fewer: int = 0
         memories * states**2 * actions <= _MAX_STEPS,
         f"at most {_MAX_STEPS:,} steps between the agent's memories",
     )
-    model = ring_model([[_ZERO] * actions] * states, laws)
-    zeta = Steps(algorithm).escapes(model.structure(), m)
-    steps = [Step(*pair, _ZERO, after) for pair in model.pairs() for after in range(states)]
+    model = ring_model([[ZERO] * actions] * states, laws)
+    zeta = RouteSteps(algorithm.name, "paper").escapes(model.structure(), m)
+    steps = [Step(*pair, ZERO, after) for pair in model.pairs() for after in range(states)]
     longest: dict[Hashable, int] = {}
 
     def most(agent: FactoredAgent) -> int:
@@ -105,10 +196,8 @@ def _escape_count(algorithm: str, factors: Factors, actions: int, fewer: int = 0
             return zeta + 1
         return 1 + most(later) if escaped else 0
 
-    setting = Setting(model, HALF, UNIT_RANGE, m)
-    return Sides(
-        most(f_rmax(setting) if algorithm == "f-rmax" else f_ie(setting, [_ONE] * len(m))), zeta - fewer
-    )
+    bonus: dict[str, Any] = {"beta": (ONE,) * len(m)} if "beta" in algorithm.takes else {}
+    return Sides(most(strehl_agent(algorithm(tuple(m), **bonus), model, HALF)), zeta - fewer)
 
 
 def _small_rings() -> Iterator[Inputs]:
@@ -131,17 +220,17 @@ def _sample_size(
     gamma: Fraction, epsilon: Fraction, delta: Fraction, factors: Factors, fewer: int = 0
 ) -> Sides:
     require(gamma >= Fraction(1, 100), "gamma from 0.01 up")
-    m = prescribed("f-rmax", _structure(factors), gamma, epsilon, delta).m or ()
+    m = paper_bound(FRmax, _structure(factors), gamma, epsilon, delta).m or ()
     error = 2 * (epsilon / 4) * (1 - gamma) ** 2 / (gamma * len(factors))
     tails = [k * 2**d * exp(-(size - fewer) * error**2 / 2) for (d, k), size in zip(factors, m, strict=True)]
     return Sides(total(tails), delta / 2)
 
 
 def _bonus_floor(
-    gamma: Fraction, epsilon: Fraction, delta: Fraction, factors: Factors, scale: Fraction = _ONE
+    gamma: Fraction, epsilon: Fraction, delta: Fraction, factors: Factors, scale: Fraction = ONE
 ) -> Sides:
     structure = _structure(factors)
-    bound = prescribed("f-ie", structure, gamma, epsilon, delta)
+    bound = paper_bound(FIE, structure, gamma, epsilon, delta)
     sides = (
         Sides(
             least_beta(n=structure.n, gamma=gamma, N=structure.N, d_i=d, m_i=m, delta=delta / 2), scale * beta
@@ -154,7 +243,7 @@ def _bonus_floor(
 def _bonus_cap(
     gamma: Fraction, epsilon: Fraction, delta: Fraction, factors: Factors, fewer: int = 0
 ) -> Sides:
-    bound = prescribed("f-ie", _structure(factors), gamma, epsilon, delta)
+    bound = paper_bound(FIE, _structure(factors), gamma, epsilon, delta)
     rule = IntervalBonus(bound.beta or (), Fraction(1, 2 ** (bound.bonus_bits or BONUS_BITS)))
     bonus = rule.bonus([m - fewer for m in bound.m or ()])
     assert bonus is not None
@@ -162,25 +251,16 @@ def _bonus_cap(
 
 
 _QUESTIONS = Random(
-    st.fixed_dictionaries(
-        {
-            "gamma": st.integers(1, 99).map(lambda k: Fraction(k, 100)),
-            "epsilon": st.sampled_from(
-                [Fraction(k, 10**e) for k, e in itertools.product((1, 3, 9), (1, 2, 4))]
-            ),
-            "delta": st.sampled_from(fractions("1/20", "9/10", "1/1000000")),
-            "factors": st.lists(st.tuples(st.integers(1, 6), st.integers(1, 50)), min_size=1, max_size=4),
-        }
+    random_inputs(
+        gamma=proper_fractions(100),
+        epsilon=one_of("0.1 0.01 0.0001 0.3 0.03 0.0003 0.9 0.09 0.0009"),
+        delta=one_of("1/20 9/10 1/1000000"),
+        factors=st.lists(st.tuples(st.integers(1, 6), st.integers(1, 50)), min_size=1, max_size=4),
     ),
     25,
     "1 to 4 factors with up to 6 values and 50 components each, and gamma in hundredths",
 )
-_EIGHT_BITS: Inputs = {
-    "gamma": Fraction(9, 10),
-    "epsilon": HALF,
-    "delta": Fraction(1, 20),
-    "factors": [(2, 5)] * 8,
-}
+_EIGHT_BITS: Inputs = example(gamma="9/10", epsilon=HALF, delta="1/20", factors=[(2, 5)] * 8)
 _LISTED = "Each factor is given as its number of values and of components."
 _ONE_FEWER = Neighbour("one sample fewer", {"fewer": 1})
 _NEARLY = Neighbour("0.99 times epsilon/4", {"share": Fraction(99, 400)})
@@ -196,7 +276,7 @@ _ACCURACY = (
 )
 
 
-def _escapes(algorithm: str) -> Inequality:
+def _escapes(algorithm: type[FactoredAlgorithm]) -> Inequality:
     return Inequality(
         name="escape-count",
         statement="One step, at small m_i: over every sequence of steps, the real agent escapes at most zeta times, "
@@ -246,13 +326,13 @@ CLAIMS = (
             Inequality(
                 name="accuracy",
                 statement=_ACCURACY,
-                sides=partial(_excess, "f-rmax"),
+                sides=partial(_excess, FRmax),
                 search=SCENES,
                 examples=(scene("1/2", (0, 1), FALSE_LEAK),),
                 neighbours=(_NEARLY,),
             ),
-            _escapes("f-rmax"),
-            *end_to_end("f-rmax"),
+            _escapes(FRmax),
+            *strehl_runs(FRmax),
         ),
     ),
     Claim(
@@ -305,7 +385,7 @@ CLAIMS = (
             Inequality(
                 name="accuracy",
                 statement=_ACCURACY,
-                sides=partial(_excess, "f-ie"),
+                sides=partial(_excess, FIE),
                 search=SCENES,
                 examples=(scene("99/100", (0, 1), FALSE_LEAK),),
                 neighbours=(
@@ -315,8 +395,76 @@ CLAIMS = (
                     ),
                 ),
             ),
-            _escapes("f-ie"),
-            *end_to_end("f-ie"),
+            _escapes(FIE),
+            *strehl_runs(FIE),
         ),
+    ),
+)
+
+ERRATA = (
+    Erratum(
+        name="X2",
+        claim="strehl/theorem-4",
+        title="The printed f-IE has Q values above 1/(1 - gamma)",
+        printed="The proof of Theorem 4 applies Theorem 1 and Lemma 2 to f-IE. Both need Q <= 1/(1 - gamma) (X1, X3).",
+        counterexample="At the start, one action pays 1 and stays. The other pays 0 and leads to a state "
+        "that pays 1 and returns. Take the prescribed beta for gamma = epsilon = 1/2 and delta = 1/10. "
+        "After one trip round the loop, the worse action has Q above 24, and the untried optimal one has Q "
+        "= 2. This breaks the proof; it does not refute the theorem.",
+        repaired="Clip Q at 1/(1 - gamma) inside the Bellman equation.",
+        broken=lambda: _after_one_loop(clip=False),
+        mended=lambda: _after_one_loop(clip=True),
+    ),
+    Erratum(
+        name="X5",
+        claim="strehl/theorem-4",
+        title="Equation 22 lacks a square root",
+        printed="f-IE is accurate once beta_i/m_i <= epsilon (1 - gamma)/2.",
+        counterexample="One state pays nothing. With gamma = 1/2, epsilon = 1/10, beta = 10 and m = 400 the condition "
+        "holds, yet the agent values the state at 1 once it is known.",
+        repaired="Require beta_i/sqrt(m_i) <= epsilon (1 - gamma)/2, which here takes m = 160,000. Equations 23 and 24 "
+        "already agree with that.",
+        broken=lambda: _bonus_left_over(root=False),
+        mended=lambda: _bonus_left_over(root=True),
+    ),
+    Erratum(
+        name="X6",
+        claim="strehl/theorem-4",
+        title="The root in Theorem 4's beta_i is too short",
+        printed="beta_i = n sqrt(2 ln(N m_i/delta))/(1 - gamma) + 2 d_i ln 2, where factor i has d_i values.",
+        counterexample="Take 8 binary factors with 5 components each, gamma = 0.9, and the m_i prescribed "
+        "for epsilon = 0.5 and delta = 0.05, half of which goes to Event A2. This beta_i is 627.04, and "
+        "Lemma 6 needs 638.32.",
+        repaired="The root covers both terms, as in Equation 19.",
+        broken=lambda: _stated_beta(whole_root=False),
+        mended=lambda: _stated_beta(whole_root=True),
+        copy_only=True,
+    ),
+    Erratum(
+        name="X7",
+        claim="strehl/theorem-2",
+        title="No number of samples gives delta = 0",
+        printed="Theorems 2 and 4 allow epsilon = 0 and delta = 0, and Definitions 8 and 9 allow delta = 0.",
+        counterexample="Let gamma = 1/2 and epsilon = 1/10. A safe action pays 1/10 and stays, which is "
+        "worth 1/5. A risky one pays 0, and with chance 1/2 visits a state that pays 1, which is worth 2/5. "
+        "With chance 2^-m all m risky samples miss, and f-Rmax then plays safe for ever. The check takes "
+        "the m prescribed for delta = 1/10.",
+        repaired="Require epsilon > 0 and delta > 0.",
+        broken=lambda: _stuck_for_ever(ZERO),
+        mended=lambda: _stuck_for_ever(_TENTH),
+    ),
+    Erratum(
+        name="X8",
+        claim="strehl/lemma-3",
+        title="Factors that share an identifier must not share samples",
+        printed="The paper writes P(. | j) and n(D(s, a, X_i)) without the factor, which can be read as pooling the "
+        "samples of all factors that have the identifier j.",
+        counterexample="Two bits have the same identifier. One always becomes 0, and the other 1. Pooled, both are "
+        "estimated as fair coins, so the law of the next state has an L1 error of 3/2 however many steps are seen. "
+        "The check takes 1,000 samples, and asks for an error of 1/10.",
+        repaired="Keep samples by the pair of factor and identifier, as Definition 4 does. That is sound on "
+        "either reading.",
+        broken=lambda: _shared_identifier(pooled=True),
+        mended=lambda: _shared_identifier(pooled=False),
     ),
 )

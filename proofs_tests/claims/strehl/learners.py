@@ -1,4 +1,4 @@
-"""The real agents part of the way through learning, with estimates as bad as the concentration event allows."""
+"""The real agents with estimates as bad as Event A2 allows, and what that event gives f-IE (Lemmas 5 and 6)."""
 
 import itertools
 import math
@@ -6,54 +6,68 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
+from typing import Any
 
 from hypothesis import strategies as st
 
 from pacmdp.bounds.records import RouteBound
-from pacmdp.proofs_tests.checking.checks import Inputs, Random, require
-from pacmdp.proofs_tests.checking.laws import Law, l1_distance, random_laws, require_laws
-from pacmdp.proofs_tests.checking.reals import Real, enclose, sqrt
-from pacmdp.proofs_tests.claims.strehl.formulas import Steps, prescribed
-from pacmdp.proofs_tests.claims.strehl.tables import (
-    GAMMAS,
-    QUARTERS,
-    Rewards,
-    exactly,
-    fractions,
-    require_rewards,
+from pacmdp.proofs_tests.checking.checks import (
+    Erratum,
+    Inequality,
+    Inputs,
+    Neighbour,
+    Random,
+    Sides,
+    require,
+    worst_of,
 )
+from pacmdp.proofs_tests.checking.reals import ExactReal, enclose, sqrt
+from pacmdp.proofs_tests.claim import Claim
+from pacmdp.proofs_tests.toolkit.agents import having_seen, learner_for, model_error, strehl_agent
+from pacmdp.proofs_tests.toolkit.hypotheses import require_laws, require_settings
+from pacmdp.proofs_tests.toolkit.inputs import (
+    GAMMAS,
+    HALF,
+    ONE,
+    QUARTERS,
+    ZERO,
+    exactly,
+    example,
+    fractions,
+    one_of,
+    random_inputs,
+    random_laws,
+)
+from pacmdp.proofs_tests.toolkit.laws import Law, l1_distance
+from pacmdp.proofs_tests.toolkit.routes import RouteSteps, prescribed
+from pacmdp.proofs_tests.toolkit.tables import Rewards, require_rewards
 from pacmdp.reference.agents.strehl.agent import FactoredAgent
-from pacmdp.reference.agents.strehl.algorithms import Setting, f_ie, f_rmax
-from pacmdp.reference.agents.strehl.estimators import FirstSamples
-from pacmdp.reference.agents.strehl.factoring import Component, Tally
-from pacmdp.reference.agents.strehl.optimism import BONUS_BITS
+from pacmdp.reference.algorithms.base import Algorithm
+from pacmdp.reference.algorithms.strehl import FIE, FactoredAlgorithm
 from pacmdp.reference.models.base import Model
 from pacmdp.reference.models.dependency import Assignment, FactoredModel
-from pacmdp.reference.rewards import UNIT_RANGE
+from pacmdp.reference.models.trees import Component
+from pacmdp.reference.planning.tabulate import plan
+from pacmdp.reference.structure import Structure
 
 # By factor, and then by component: its law, the law that its estimate is pulled to, and its share of m_i.
 Components = Sequence[Sequence[tuple[Law, Law, Fraction]]]
 
+STANDING = (
+    "Rewards are known and lie in [0, 1], and 0 <= gamma < 1. W = 1/(1 - gamma) is the largest value.",
+)
+FACTORED = (
+    *STANDING,
+    "The n factors move independently. Factor i has d_i values, and follows the law of one component, "
+    "which a known function of the state and action picks. There are N components in all.",
+    "The agent keeps the first m_i samples of each component of factor i, and no others.",
+)
 MAX_FACTORS = 4
 LAYOUT = (
     "Rewards are by state and action. Components are by factor, then by action and the value of the factor before, "
     "in a ring. Each has a law, a law towards which its estimate strays as far as the event allows, and the share "
     "of its m_i samples seen so far."
 )
-
-
-class GivenSamples(FirstSamples):
-    """Samples that are put in place at once, as a prescribed m_i is too many to observe one by one."""
-
-    def __init__(self, m: Sequence[int], counts: Mapping[Component, Sequence[int]]) -> None:
-        super().__init__(m)
-        self._given = counts
-
-    def count(self, component: Component) -> int:
-        return sum(self._given.get(component, ()))
-
-    def tally(self, component: Component) -> Tally:
-        return tuple(entry for entry in enumerate(self._given.get(component, ())) if entry[1])
 
 
 def ring_model(rewards: Rewards, laws: Sequence[Sequence[Law]]) -> Model:
@@ -83,95 +97,84 @@ def ring_model(rewards: Rewards, laws: Sequence[Sequence[Law]]) -> Model:
     return model
 
 
-def prescribed_agent(
-    model: Model, gamma: Fraction, bound: RouteBound, *, clip: bool = True, bonus: Fraction = Fraction(1)
-) -> FactoredAgent:
-    """f-IE if `bound` has a beta, which `bonus` scales, and otherwise f-Rmax."""
-    setting = Setting(model, gamma, UNIT_RANGE, bound.m or ())
-    if bound.beta is None:
-        return f_rmax(setting)
-    return f_ie(
-        setting, [bonus * beta for beta in bound.beta], clip=clip, bits=bound.bonus_bits or BONUS_BITS
-    )
+def paper_bound(
+    algorithm: type[Algorithm], structure: Structure, gamma: Fraction, epsilon: Fraction, delta: Fraction
+) -> RouteBound:
+    """What `pacmdp bound` gives on the paper route."""
+    require_settings(gamma, epsilon, delta)
+    return prescribed(algorithm, "paper", structure, gamma, epsilon, delta)
+
+
+def least_beta(*, n: int, gamma: Fraction, N: int, d_i: int, m_i: int, delta: Fraction) -> ExactReal:
+    """The right side of Equation 19."""
+    return RouteSteps("f-ie", "printed", n=n, gamma=gamma, N=N, d_i=d_i, m_i=m_i, delta=delta).real("beta_i")
 
 
 @lru_cache(maxsize=1024)
-def _squared_radius(algorithm: str, components: int, values: int, m: int, delta: Fraction) -> Real:
-    return Steps(algorithm, N=components, d_i=values, m_i=m, delta=delta).real("x_i")
+def _squared_radius(algorithm: str, components: int, values: int, m: int, delta: Fraction) -> ExactReal:
+    return RouteSteps(algorithm, "paper", N=components, d_i=values, m_i=m, delta=delta).real("x_i")
 
 
-def _strayed(law: Law, pull: Law, count: int, square: Fraction) -> list[int]:
+def _strayed(law: Law, pull: Law, count: int, square: Fraction) -> dict[int, int]:
     """A tally of `count` samples whose L1 error is at most sqrt(square/count), as near to `pull` as that allows."""
     # Rounding to whole samples moves each value by less than one.
     room = Fraction(max(0, math.isqrt(math.floor(square * count)) - len(law)), count)
     distance = l1_distance(law, pull)
-    share = room / distance if distance > room else Fraction(1)
-    edges = itertools.accumulate(
-        (p + share * (q - p) for p, q in zip(law, pull, strict=True)), initial=Fraction(0)
-    )
+    share = room / distance if distance > room else ONE
+    edges = itertools.accumulate((p + share * (q - p) for p, q in zip(law, pull, strict=True)), initial=ZERO)
     tally = [round(high * count) - round(low * count) for low, high in itertools.pairwise(edges)]
     error = l1_distance(law, [Fraction(times, count) for times in tally])
     require(count * error**2 <= square, "estimates inside the concentration event")
-    return tally
+    return dict(enumerate(tally))
 
 
 @dataclass(frozen=True)
-class Learner:
-    """An agent in a model. `radii` bounds the L1 error of each component that has a sample."""
+class Snapshot:
+    """An agent part of the way through learning. `radii` bounds the L1 error of each sampled component."""
 
     model: Model
     gamma: Fraction
     agent: FactoredAgent
-    radii: Mapping[Component, Real]
-
-    def value(self, state: int) -> Fraction:
-        """V_t(s)."""
-        return max(self.agent.q_values(state))
+    radii: Mapping[Component, ExactReal]
 
 
-def learner(
-    algorithm: str,
+def snapshot(
+    algorithm: type[FactoredAlgorithm],
     gamma: Fraction,
     epsilon: Fraction,
     delta: Fraction,
     rewards: Rewards,
     components: Components,
-    clip: bool = True,
-    bonus: Fraction = Fraction(1),
-) -> Learner:
-    """With the m_i and beta_i of the paper route, whose concentration event has the chance 1 - delta/2."""
+    **changes: Any,
+) -> Snapshot:
+    """At the paper route's m_i and beta_i, with the samples of `LAYOUT`. `changes` go to `learner_for`."""
     model = ring_model(rewards, [[law for law, _, _ in own] for own in components])
     structure = model.structure()
-    agent = prescribed_agent(
-        model, gamma, prescribed(algorithm, structure, gamma, epsilon, delta), clip=clip, bonus=bonus
-    )
+    learner = learner_for(algorithm, paper_bound(algorithm, structure, gamma, epsilon, delta), **changes)
     counts, radii = {}, {}
-    for factor, (own, m) in enumerate(zip(components, agent.samples.m, strict=True)):
-        square = _squared_radius(algorithm, structure.N, structure.factors[factor].values, m, delta)
+    for factor, (own, m) in enumerate(zip(components, learner.m, strict=True)):
+        square = _squared_radius(algorithm.name, structure.N, structure.factors[factor].values, m, delta)
         for identifier, (law, pull, seen) in enumerate(own):
             require_laws(law, pull)
             require(0 <= seen <= 1, "shares of m_i in [0, 1]")
             if count := math.ceil(seen * m):
                 counts[Component(factor, identifier)] = _strayed(law, pull, count, enclose(square).low)
                 radii[Component(factor, identifier)] = sqrt(square / count)
-    agent.samples = GivenSamples(agent.samples.m, counts)
-    return Learner(model, gamma, agent, radii)
+    return Snapshot(model, gamma, having_seen(strehl_agent(learner, model, gamma), counts), radii)
 
 
 def _scenes(*sizes: int, actions: int) -> st.SearchStrategy[Inputs]:
-    seen = st.sampled_from(fractions(1, 1, 1, 1, 1, 1, "1/2", "1/10000", "1/1000000000000", 0))
+    seen = one_of("1 1 1 1 1 1 1/2 1/10000 1/1000000000000 0")
     factors = (
         exactly(actions * sizes[factor - 1], st.tuples(random_laws(size, 4), random_laws(size, 1), seen))
         for factor, size in enumerate(sizes)
     )
-    return st.fixed_dictionaries(
-        {
-            "gamma": GAMMAS,
-            "epsilon": st.sampled_from(fractions("1/2", "1/20")),
-            "delta": st.just(Fraction(1, 10)),
-            "rewards": exactly(math.prod(sizes), exactly(actions, QUARTERS)),
-            "components": st.tuples(*factors).map(list),
-        }
+    return random_inputs(
+        gamma=GAMMAS,
+        epsilon=one_of("1/2 1/20"),
+        delta=st.just(Fraction(1, 10)),
+        rewards=exactly(math.prod(sizes), exactly(actions, QUARTERS)),
+        components=st.tuples(*factors).map(list),
     )
 
 
@@ -186,17 +189,128 @@ SCENES = Random(
 
 def scene(gamma: str, rewards: Sequence[int], *factors: Sequence[tuple[Law, Law, Fraction]]) -> Inputs:
     """An example with one action."""
-    return {
-        "gamma": Fraction(gamma),
-        "epsilon": Fraction(1, 100),
-        "delta": Fraction(1, 10),
-        "rewards": [fractions(reward) for reward in rewards],
-        "components": [list(own) for own in factors],
-    }
+    return example(
+        gamma=gamma,
+        epsilon="1/100",
+        delta="1/10",
+        rewards=[[Fraction(reward)] for reward in rewards],
+        components=[list(own) for own in factors],
+    )
 
 
 # A bit that never moves, though its estimate lets it go from 0 to 1.
 FALSE_LEAK = (
-    (fractions(1, 0), fractions(0, 1), Fraction(1)),
-    (fractions(0, 1), fractions(0, 1), Fraction(1)),
+    (fractions("1 0"), fractions("0 1"), ONE),
+    (fractions("0 1"), fractions("0 1"), ONE),
+)
+
+
+_EVENT = "Event A2 of Lemma 4 holds."
+
+
+def _model_error(scale: Fraction = ONE, **inputs: Any) -> Sides:
+    found = snapshot(FIE, **inputs)
+    model, agent = found.model, found.agent
+    sampled = [pair for pair in model.pairs() if all(agent.counts(*pair))]
+    require(sampled, "a pair whose components all have a sample")
+
+    def sides(state: int, action: int) -> Sides:
+        error = model_error(agent, model, state, action)
+        radii = [found.radii[component] for component in agent.factoring.components(state, action)]
+        return Sides(error, max(radii, key=lambda radius: enclose(radius).low) * len(radii) * scale)
+
+    return max(
+        (sides(*pair) for pair in sampled), key=lambda it: enclose(it.left).low / enclose(it.right).low
+    )
+
+
+def _optimism(**inputs: Any) -> Sides:
+    learners = [snapshot(FIE, clip=clip, **inputs) for clip in (True, False)]
+    model = learners[0].model
+    best = plan(model, learners[0].gamma)
+    return worst_of((best.q(s)[a], each.agent.q_values(s)[a]) for each in learners for s, a in model.pairs())
+
+
+def _induction_step(*, absolute: bool) -> Sides:
+    gaps = [p - q for p, q in zip(fractions("1 0"), fractions("0 1"), strict=True)]
+    lost = HALF * sum(gap * value for gap, value in zip(gaps, fractions("2 0"), strict=True))
+    return Sides(lost, sum(abs(gap) if absolute else gap for gap in gaps) / (1 - HALF))
+
+
+# A rarely tried gamble between a good and a bad end, whose estimate leans to the bad one.
+_GAMBLE = scene(
+    "9/10",
+    (0, 1, 0),
+    [
+        (fractions("0 1/2 1/2"), fractions("0 0 1"), Fraction(1, 10**6)),
+        (fractions("0 1 0"), fractions("0 1 0"), ONE),
+        (fractions("0 0 1"), fractions("0 0 1"), ONE),
+    ],
+)
+
+
+CLAIMS = (
+    Claim(
+        id="strehl/lemma-5",
+        title="The error of f-IE's model",
+        statement="If a pair's components have c_1, ..., c_n samples, then f-IE's law of its next state has "
+        "an L1 error of at most n times the largest sqrt((2 ln(N m_i/delta) + 2 d_i ln 2)/c_i).",
+        hypotheses=(*FACTORED, _EVENT, "Every c_i is at least 1."),
+        uses=("strehl/corollary-1", "strehl/lemma-4"),
+        status="holds as printed",
+        basis="The paper's proof: Corollary 1, applied to the intervals of Event A2.",
+        checks=(
+            Inequality(
+                name="model-error",
+                statement="The real agent's law is within the bound for every pair, given Event A2 at "
+                f"delta/2. {LAYOUT}",
+                sides=_model_error,
+                search=SCENES,
+                examples=(scene("1/2", (1, 0, 0, 0), FALSE_LEAK, FALSE_LEAK),),
+                neighbours=(Neighbour("the bound times 0.999", {"scale": Fraction(999, 1000)}),),
+            ),
+        ),
+    ),
+    Claim(
+        id="strehl/lemma-6",
+        title="f-IE is optimistic",
+        statement="If beta_i >= n W sqrt(2 ln(N m_i/delta) + 2 d_i ln 2), then f-IE's Q values are never below the "
+        "optimal ones, whether or not they are clipped at W.",
+        hypotheses=(*FACTORED, _EVENT),
+        uses=("strehl/lemma-5",),
+        status="holds as printed",
+        basis="The paper's induction over value iteration: by Lemma 5, the bonus covers all that the model's error can "
+        "lose. One line of it lacks absolute values (X9). Clipping keeps it true, since no optimal value exceeds W.",
+        checks=(
+            Inequality(
+                name="optimism",
+                statement="Q* <= Q at every pair, for the real agent both clipped and not, with the prescribed beta_i "
+                f"and given Event A2 at delta/2. {LAYOUT}",
+                sides=_optimism,
+                search=SCENES,
+                examples=(_GAMBLE,),
+                neighbours=(
+                    Neighbour(
+                        "beta_i times 0.44, just under the gamma/2 that is enough",
+                        {"beta_share": Fraction(11, 25)},
+                    ),
+                ),
+            ),
+        ),
+    ),
+)
+
+ERRATA = (
+    Erratum(
+        name="X9",
+        claim="strehl/lemma-6",
+        title="The proof of Lemma 6 lacks absolute values",
+        printed="The value that the model's error loses in one step is at most 1/(1 - gamma) times the sum, over next "
+        "states, of the true chance minus the estimated one. That sum is always 0.",
+        counterexample="With gamma = 1/2, the true law (1, 0), the estimate (0, 1) and optimal values (2, 0), the step "
+        "says 1 <= 0.",
+        repaired="Sum the absolute differences. That is the L1 distance, which Lemma 5 bounds.",
+        broken=lambda: _induction_step(absolute=False),
+        mended=lambda: _induction_step(absolute=True),
+    ),
 )

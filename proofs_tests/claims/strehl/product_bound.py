@@ -20,15 +20,14 @@ from pacmdp.proofs_tests.checking.checks import (
     Symbolic,
     require,
 )
-from pacmdp.proofs_tests.checking.laws import Law, l1_distance, random_laws, require_laws
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.claims.strehl.multinomials import grid_laws
-from pacmdp.proofs_tests.claims.strehl.tables import fractions
+from pacmdp.proofs_tests.toolkit.hypotheses import require_laws
+from pacmdp.proofs_tests.toolkit.inputs import ONE, every, example, fractions, random_laws
+from pacmdp.proofs_tests.toolkit.laws import Law, coin, grid_laws, l1_distance
 from pacmdp.reference.laws import product
 
 _MAX_OUTCOMES = 4096
 _MAX_FACTORS = 12
-_ONE = Fraction(1)
 _SMALLER = Neighbour("the bound times 0.999", {"scale": Fraction(999, 1000)})
 
 
@@ -50,25 +49,25 @@ def _distances(first: Sequence[Law], second: Sequence[Law]) -> tuple[Fraction, l
 
 
 def _printed_bound(
-    first: Sequence[Law], second: Sequence[Law], scale: Fraction = _ONE, fewer: int = 0
+    first: Sequence[Law], second: Sequence[Law], scale: Fraction = ONE, fewer: int = 0
 ) -> Sides:
     joint, each = _distances(first, second)
     return Sides(joint, scale * (2 - 2 * (1 - max(each) / 2) ** max(1, len(each) - fewer)))
 
 
-def _factorwise_bound(first: Sequence[Law], second: Sequence[Law], scale: Fraction = _ONE) -> Sides:
+def _factorwise_bound(first: Sequence[Law], second: Sequence[Law], scale: Fraction = ONE) -> Sides:
     joint, each = _distances(first, second)
     return Sides(joint, scale * (2 - 2 * math.prod(1 - distance / 2 for distance in each)))
 
 
-def _linear_bound(first: Sequence[Law], second: Sequence[Law], scale: Fraction = _ONE) -> Sides:
+def _linear_bound(first: Sequence[Law], second: Sequence[Law], scale: Fraction = ONE) -> Sides:
     joint, each = _distances(first, second)
     return Sides(joint, scale * len(each) * max(each))
 
 
 def _leaks(*chances: int | str | Fraction) -> Inputs:
     """Sure factors, against factors that stray with these chances."""
-    return {"first": [fractions(1, 0) for _ in chances], "second": [[1 - p, p] for p in fractions(*chances)]}
+    return {"first": [fractions("1 0") for _ in chances], "second": [coin(Fraction(p)) for p in chances]}
 
 
 def _equality(epsilon: Fraction, factors: int, turned: int = 0) -> Sides:
@@ -122,7 +121,7 @@ def _extremal_family(pick: Any = max) -> bool:
     return True
 
 
-def _bernoulli_step(slope: Fraction = _ONE) -> bool:
+def _bernoulli_step(slope: Fraction = ONE) -> bool:
     n, slack, odds = sympy.symbols("n s t", nonnegative=True)
     x = odds / (1 + odds)
     power = 1 - slope * n * x + slack
@@ -149,7 +148,6 @@ CLAIMS = (
         statement="If two product laws on n factors differ by at most 2 epsilon in L1 distance on each factor, then "
         "they differ by at most 2 - 2(1 - epsilon)^n. No smaller bound is true.",
         hypotheses=("Under each law the factors are independent.", "0 <= epsilon <= 1."),
-        uses=(),
         status="holds as printed",
         basis="The paper sketches a maximisation, and misprints the last index of the product (m for n). Our proof: "
         "the distance is 2 minus twice the overlap, which is the sum of min(p, q), and the overlap of two products "
@@ -194,12 +192,10 @@ CLAIMS = (
                 "under the other.",
                 sides=_equality,
                 search=Exhaustive(
-                    lambda: (
-                        {"epsilon": Fraction(k, 12), "factors": n} for n in range(1, 8) for k in range(13)
-                    ),
+                    every(factors=range(1, 8), epsilon=(Fraction(k, 12) for k in range(13))),
                     "1 to 7 factors, and epsilon in twelfths",
                 ),
-                examples=({"epsilon": Fraction(1, 10), "factors": 3},),
+                examples=(example(epsilon="1/10", factors=3),),
                 neighbours=(Neighbour("equality with one factor's two laws exchanged", {"turned": 1}),),
             ),
             Symbolic(

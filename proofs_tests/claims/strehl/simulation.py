@@ -6,22 +6,23 @@ from fractions import Fraction
 from hypothesis import strategies as st
 
 from pacmdp.proofs_tests.checking.checks import Erratum, Inequality, Inputs, Neighbour, Random, Sides
-from pacmdp.proofs_tests.checking.laws import l1_distance
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.claims.strehl.formulas import STANDING, require_gamma
-from pacmdp.proofs_tests.claims.strehl.tables import (
+from pacmdp.proofs_tests.claims.strehl.learners import STANDING
+from pacmdp.proofs_tests.toolkit.hypotheses import require_settings
+from pacmdp.proofs_tests.toolkit.inputs import (
     GAMMAS,
     HALF,
+    ONE,
     QUARTERS,
-    Moves,
-    Rewards,
+    ZERO,
     exactly,
     fractions,
-    policy_of,
+    random_inputs,
     random_moves,
-    row_of,
-    table_of,
+    rows,
 )
+from pacmdp.proofs_tests.toolkit.laws import l1_distance
+from pacmdp.proofs_tests.toolkit.tables import Moves, Rewards, policy_of, row_of, table_of
 from pacmdp.reference.planning.policies import policy_values
 from pacmdp.reference.planning.rows import Row
 from pacmdp.reference.planning.solver import solve_table
@@ -33,9 +34,9 @@ def _value_gap(
     first: Moves,
     second: Moves,
     policy: Sequence[int],
-    scale: Fraction = Fraction(1),
+    scale: Fraction = ONE,
 ) -> Sides:
-    require_gamma(gamma)
+    require_settings(gamma)
     one, other = table_of(rewards, first), table_of(rewards, second)
     mine, theirs = (policy_values(table, policy_of(policy, table), gamma) for table in (one, other))
     pairs = [(state, action) for state in one for action in range(len(one[state]))]
@@ -45,31 +46,29 @@ def _value_gap(
 
 
 def _two_models(states: int) -> st.SearchStrategy[Inputs]:
-    return st.fixed_dictionaries(
-        {
-            "gamma": GAMMAS,
-            "rewards": exactly(states, exactly(2, QUARTERS)),
-            "first": random_moves(states, 2),
-            "second": random_moves(states, 2),
-            "policy": exactly(states, st.integers(0, 1)),
-        }
+    return random_inputs(
+        gamma=GAMMAS,
+        rewards=exactly(states, exactly(2, QUARTERS)),
+        first=random_moves(states, 2),
+        second=random_moves(states, 2),
+        policy=exactly(states, st.integers(0, 1)),
     )
 
 
 def _frozen_state(value: Fraction) -> Sides:
     """A state that pays nothing, and in one of the models leaks to a state that is worth `value`."""
     stays, leaks = (
-        solve_table({0: [row_of(Fraction(0), law)], 1: [Row(value)], 2: [Row(Fraction(0))]}, HALF).value(0)
-        for law in (fractions(0, 0, 1), fractions(0, "1/20", "19/20"))
+        solve_table({0: [row_of(ZERO, law)], 1: [Row(value)], 2: [Row(ZERO)]}, HALF).value(0)
+        for law in (fractions("0 0 1"), fractions("0 1/20 19/20"))
     )
     return Sides(leaks - stays, Fraction(1, 10))
 
 
 _SLOW_LEAK: Inputs = {
     "gamma": HALF,
-    "rewards": [fractions(1), fractions(0)],
-    "first": [[fractions(1, 0)], [fractions(0, 1)]],
-    "second": [[fractions("1999/2000", "1/2000")], [fractions(0, 1)]],
+    "rewards": rows("1", "0"),
+    "first": [rows("1 0"), rows("0 1")],
+    "second": [rows("1999/2000 1/2000"), rows("0 1")],
     "policy": [0, 0],
 }
 
@@ -82,7 +81,6 @@ CLAIMS = (
         "policy's Q values in them differ by at most gamma a W^2/2. So the paper's "
         "constant C can be 2/gamma, and no larger.",
         hypotheses=STANDING,
-        uses=(),
         status="holds as printed",
         basis="The paper cites it from Strehl and Littman, with no value for C. Our proof: the difference of two laws "
         "sums to 0 and values lie in [0, W], so one step adds at most gamma a W/2, and the steps sum to W times "

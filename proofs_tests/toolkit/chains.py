@@ -8,7 +8,7 @@ from flint import fmpq, fmpq_mat
 
 from pacmdp.proofs_tests.checking.checks import require
 
-Node = TypeVar("Node", bound=Hashable)
+Place = TypeVar("Place", bound=Hashable)
 
 _MAX_NODES = 64
 _MAX_BITS = 100_000
@@ -28,7 +28,8 @@ def first_arrival(step: fmpq_mat, targets: Sequence[bool]) -> fmpq_mat:
     return (identity - diagonal(waiting) * step).solve(at_target)
 
 
-def _fraction(value: fmpq) -> Fraction:
+def as_fraction(value: fmpq) -> Fraction:
+    """The same number."""
     return Fraction(int(value.p), int(value.q))
 
 
@@ -40,10 +41,13 @@ class Move(NamedTuple):
     to: Hashable
 
 
-class Chain(Generic[Node]):
-    """The nodes that `moves` can reach from `starts`. Results list them in the order of `nodes`, starts first."""
+class MarkovChain(Generic[Place]):
+    """The chain on the nodes that `moves` can reach from `starts`, with the transition matrix `step`.
 
-    def __init__(self, starts: Iterable[Node], moves: Callable[[Node], Iterable[Move]]) -> None:
+    Results list the nodes in the order of `nodes`, where the starts come first.
+    """
+
+    def __init__(self, starts: Iterable[Place], moves: Callable[[Place], Iterable[Move]]) -> None:
         self.nodes = list(starts)
         self._moves = []
         for node in self.nodes:
@@ -53,7 +57,7 @@ class Chain(Generic[Node]):
                 if move.to is not None and move.to not in self.nodes:
                     self.nodes.append(move.to)  # type: ignore[arg-type]
             require(len(self.nodes) <= _MAX_NODES, f"a learner with at most {_MAX_NODES} situations")
-        self._step = fmpq_mat(
+        self.step = fmpq_mat(
             [[self._total(m.chance for m in own if m.to == to) for to in self.nodes] for own in self._moves]
         )
 
@@ -64,13 +68,13 @@ class Chain(Generic[Node]):
     def values(self, gamma: Fraction) -> list[Fraction]:
         """The expected discounted reward from each node."""
         rewards = fmpq_mat([[self._total(m.chance * m.reward for m in own)] for own in self._moves])
-        system = diagonal([1] * len(self.nodes)) - self._step * fmpq(*gamma.as_integer_ratio())
-        return [_fraction(value) for value in system.solve(rewards).entries()]
+        system = diagonal([1] * len(self.nodes)) - self.step * fmpq(*gamma.as_integer_ratio())
+        return [as_fraction(value) for value in system.solve(rewards).entries()]
 
     def chance_of_more(self, visits: int, targets: Sequence[bool]) -> Fraction:
         """The chance that a run from the first node is at a target more than `visits` times."""
-        wait = first_arrival(self._step, targets)
-        lap = wait * self._step
+        wait = first_arrival(self.step, targets)
+        lap = wait * self.step
         bits = max(int(entry.q).bit_length() for entry in lap.entries())
         require(visits * bits <= _MAX_BITS, "a smaller bound, or simpler chances")
-        return _fraction((lap**visits * wait * fmpq_mat([[1]] * len(self.nodes)))[0, 0])
+        return as_fraction((lap**visits * wait * fmpq_mat([[1]] * len(self.nodes)))[0, 0])

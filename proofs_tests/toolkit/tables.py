@@ -1,40 +1,20 @@
-"""Small flat MDPs from lists of fractions, and random ones."""
+"""Small flat MDPs from lists of fractions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import TypeVar
-
-from hypothesis import strategies as st
 
 from pacmdp.proofs_tests.checking.checks import require
-from pacmdp.proofs_tests.checking.laws import Law, random_laws, require_laws
+from pacmdp.proofs_tests.toolkit.hypotheses import require_laws
+from pacmdp.proofs_tests.toolkit.laws import Law
 from pacmdp.reference.laws import integer_weights
 from pacmdp.reference.planning.rows import Row, Table
+from pacmdp.reference.planning.solver import solve_table
 
-T = TypeVar("T")
 Rewards = Sequence[Sequence[Fraction]]
 Moves = Sequence[Sequence[Law]]
 
 MAX_STATES = 12
 MAX_ACTIONS = 4
-HALF = Fraction(1, 2)
-GAMMAS = st.sampled_from([HALF, Fraction(9, 10), Fraction(1, 10), Fraction(99, 100), Fraction(0)])
-QUARTERS = st.sampled_from([Fraction(k, 4) for k in (0, 4, 2, 1, 3)])
-
-
-def fractions(*values: int | str | Fraction) -> list[Fraction]:
-    """Numbers such as 1 and "1/3"."""
-    return [Fraction(value) for value in values]
-
-
-def exactly(count: int, entries: st.SearchStrategy[T]) -> st.SearchStrategy[list[T]]:
-    """Lists of `count` entries."""
-    return st.lists(entries, min_size=count, max_size=count)
-
-
-def random_moves(states: int, actions: int) -> st.SearchStrategy[list[list[list[Fraction]]]]:
-    """A law for each state and action."""
-    return exactly(states, exactly(actions, random_laws(states)))
 
 
 def require_rewards(rewards: Rewards, states: int) -> None:
@@ -67,3 +47,20 @@ def policy_of(actions: Sequence[int], table: Table) -> dict[int, int]:
     require(len(actions) == len(table), "a policy with one action a state")
     require(all(0 <= action < len(table[0]) for action in actions), "a policy whose actions exist")
     return dict(enumerate(actions))
+
+
+def chain_table(rewards: Sequence[Fraction], chain: Sequence[Law]) -> Table:
+    """A Markov chain, as an MDP with one action."""
+    return table_of([[reward] for reward in rewards], [[law] for law in chain])
+
+
+def least_values(
+    table: Table, allowed: Callable[[int], Sequence[int]], gamma: Fraction
+) -> dict[int, Fraction]:
+    """The least that any rule earns by the `allowed` actions: their optimum, with the rewards negated."""
+    costs = {}
+    for state, own in table.items():
+        kept = [own[action]._replace(reward=-own[action].reward) for action in allowed(state)]
+        costs[state] = kept + kept[:1] * (len(own) - len(kept))  # The solver wants equal lengths.
+    worst = solve_table(costs, gamma)
+    return {state: -worst.value(state) for state in table}
