@@ -16,7 +16,6 @@ from pacmdp.experiments.jobs import Job, run_repetitions
 from pacmdp.experiments.kernels.strehl import strehl_kernel
 from pacmdp.experiments.statistics import mean_estimate
 from pacmdp.experiments.world import build_world
-from pacmdp.reference.agents.strehl.algorithms import strehl_setting
 from pacmdp.render.plots import check_plot_path, new_figure, save
 
 MODELS = ("sysadmin:6", "stock-trading")
@@ -73,10 +72,7 @@ class Bench:
     def run(self, form, m, beta, seed, runs):
         algorithm, flat = FORMS[form]
         settings = read_settings(self.model, algorithm, {"m": m, "beta": beta, "flat": flat})
-        setting = strehl_setting(self.model, settings)
-        kernel = strehl_kernel(
-            self.world, setting, algorithm, settings.beta or (), True, self._layouts.get(flat)
-        )
+        kernel = strehl_kernel(self.world, self.model, settings, self._layouts.get(flat))
         self._layouts[flat] = kernel.layout
         return run_repetitions(Job(kernel, seed, self.checkpoints), range(runs), workers=1)
 

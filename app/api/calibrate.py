@@ -15,7 +15,6 @@ from pacmdp.experiments.calibration.planning import Judge
 from pacmdp.experiments.calibration.runs import RunsTrial
 from pacmdp.experiments.calibration.search import Progress, Tally, search
 from pacmdp.experiments.calibration.trials import CountsTrial, Trial
-from pacmdp.reference.agents.strehl.algorithms import strehl_setting
 from pacmdp.reference.algorithms.base import AgentOptions
 from pacmdp.reference.display import Displayed
 from pacmdp.reference.errors import InputError, LimitError, NoGuaranteeError, located
@@ -105,7 +104,7 @@ def calibrate(
     assert settings.m is not None
     trial: Trial = CountsTrial(judge, components)
     if length is not None:
-        trial = RunsTrial(judge, components, strehl_setting(problem, settings), length)
+        trial = RunsTrial(judge, components, problem, settings, length)
     _check_cost(trial, design)
     m, tallies = search(trial, design, seed, threads, progress)
     return Calibration(

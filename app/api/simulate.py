@@ -20,7 +20,6 @@ from pacmdp.formats.files import guard_outputs
 from pacmdp.formats.load import model_files
 from pacmdp.formats.traces.records import StepWriter
 from pacmdp.formats.traces.writer import trace_writer
-from pacmdp.reference.agents.strehl.algorithms import strehl_setting
 from pacmdp.reference.algorithms.base import AgentOptions, AgentSettings
 from pacmdp.reference.display import Displayed
 from pacmdp.reference.errors import InputError, LimitError
@@ -145,4 +144,4 @@ def _kernel(problem: Problem, world: World, settings: AgentSettings) -> Kernel:
         return pel_kernel(world, problem, settings.delta, decomposed=name == "d-pel")
     if name == "rtdp-ie":
         return rtdp_kernel(world, settings.reward_range, beta[0])
-    return strehl_kernel(world, strehl_setting(problem, settings), name, beta, clip=settings.clip)
+    return strehl_kernel(world, problem, settings)

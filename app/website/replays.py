@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pacmdp.api.agents import make_agent
 from pacmdp.reference.agents.fast.pel import FastElimination
-from pacmdp.reference.agents.strehl.agent import FactoredAgent
+from pacmdp.reference.agents.fast.strehl import FastFRmax
 from pacmdp.reference.environment import Environment, interact
 from pacmdp.reference.exact import show
 from pacmdp.reference.laws import bernoulli
@@ -62,7 +62,7 @@ def _lamps() -> RuleModel:
     )
 
 
-def _values(problem: Problem, agent: FactoredAgent, step: Step) -> Iterator[Row]:
+def _values(problem: Problem, agent: FastFRmax, step: Step) -> Iterator[Row]:
     for state, action in problem.pairs():
         counts = ", ".join(map(str, agent.counts(state, action)))
         cells = [problem.states.describe(state), problem.actions.describe(action), counts]

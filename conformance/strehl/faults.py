@@ -3,15 +3,14 @@
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
 
 from pacmdp.conformance.strehl import faulty_counting as counting
 from pacmdp.conformance.strehl.faulty_planning import FixedDepth, Incremental
-from pacmdp.conformance.strehl.parts import Parts, using
+from pacmdp.conformance.strehl.parts import Parts, overridden, using
 from pacmdp.conformance.strehl.variants import ALL, WITH_BONUS, plan_when_known
 from pacmdp.conformance.tracker import Fault
-from pacmdp.reference.agents.strehl.factoring import FlatFactoring
 from pacmdp.reference.algorithms.strehl import FIE0, FRmax
+from pacmdp.reference.models.views import FlatTree
 
 Change = Callable[[Parts], Parts]
 _WITH_THRESHOLD = (FRmax, FIE0)
@@ -32,22 +31,16 @@ def _unknown_worth_rmax(parts: Parts) -> Parts:
 
 def _vmax_is_rmax(parts: Parts) -> Parts:
     """The same slip, where f-IE also clips at it."""
-    clips = parts.ceiling is not None and parts.case.settings.algorithm != "f-rmax"
-    return replace(
-        _unknown_worth_rmax(parts), ceiling=parts.case.settings.reward_range.high if clips else parts.ceiling
-    )
+    high = parts.case.settings.reward_range.high
+    return replace(parts, unknown_value=high, ceiling=high if parts.clips else parts.ceiling)
 
 
 def _wholly_flat(parts: Parts) -> Parts:
-    return replace(parts, factoring=FlatFactoring(), known_at=parts.known_at[:1], kept=parts.kept[:1])
-
-
-def _smoothed(*, ending: bool) -> Change:
-    return lambda parts: replace(parts, factoring=counting.Smoothed(parts, ending=ending))
+    return replace(parts, tree=FlatTree(parts.case.problem), known_at=parts.known_at[:1], kept=parts.kept[:1])
 
 
 def _pooled(*, numbered: bool) -> Change:
-    return lambda parts: replace(parts, factoring=counting.Pooled(parts, numbered=numbered))
+    return lambda parts: replace(parts, tree=counting.PooledTree(parts.case.problem, numbered=numbered))
 
 
 FAULTS: tuple[Fault[Parts], ...] = (
@@ -110,14 +103,14 @@ FAULTS: tuple[Fault[Parts], ...] = (
         "A pair's estimate is used in planning before each of its components has m samples.",
         (
             lambda parts: replace(parts, known_at=(1,) * len(parts.kept)),
-            using(agent=counting.OptimisticRewardOnly),
+            overridden(counting.OptimisticRewardOnly),
         ),
     ),
     Fault(
         "add-one-smoothing",
         ALL,
         "The estimates add one to every count. Equation 6 uses the plain frequencies.",
-        (_smoothed(ending=False), _smoothed(ending=True)),
+        (overridden(counting.Smoothed, ending=False), overridden(counting.Smoothed, ending=True)),
     ),
     Fault(
         "planner-cut-short",
@@ -126,12 +119,12 @@ FAULTS: tuple[Fault[Parts], ...] = (
         " declare its --residual.",
         (
             *(
-                using(agent=partial(FixedDepth, depth=depth, hopeful=hopeful))
+                overridden(FixedDepth, depth=depth, hopeful=hopeful)
                 for depth in (3, 2, 4, 5, 10, 50)
                 for hopeful in (False, True)
             ),
             *(
-                using(agent=partial(Incremental, scope=scope, every_step=every_step))
+                overridden(Incremental, scope=scope, every_step=every_step)
                 for scope in ("all", "all in place")
                 for every_step in (False, True)
             ),
@@ -142,7 +135,7 @@ FAULTS: tuple[Fault[Parts], ...] = (
         ALL,
         "Only the pair or state that was just visited is backed up. A change must reach every pair.",
         tuple(
-            using(agent=partial(Incremental, scope=scope, every_step=every_step, times=times))
+            overridden(Incremental, scope=scope, every_step=every_step, times=times)
             for scope in ("pair", "state")
             for every_step, times in ((False, 1), (True, 1), (False, 60))
         ),
@@ -157,13 +150,13 @@ FAULTS: tuple[Fault[Parts], ...] = (
         "known-per-state",
         ALL,
         "Being known is decided for a whole state. It must be decided for each state and action.",
-        (using(agent=counting.KnownByStateVisits), using(agent=counting.KnownWithAllActions)),
+        (overridden(counting.KnownByStateVisits), overridden(counting.KnownWithAllActions)),
     ),
     Fault(
         "flat-counts",
         ALL,
         "A pair's own visits stand in for the counts of its components, so nothing learned is shared.",
-        (using(agent=counting.FlatCounts), _wholly_flat),
+        (overridden(counting.FlatCounts), _wholly_flat),
         needs_factors=True,
     ),
     Fault(
@@ -178,20 +171,20 @@ FAULTS: tuple[Fault[Parts], ...] = (
         "unshared-component",
         ALL,
         "Pairs that share a component estimate it separately. All of them must use the same samples.",
-        (using(agent=counting.OwnEstimates),),
+        (overridden(counting.OwnEstimates),),
         needs_factors=True,
     ),
     Fault(
         "bonus-without-root",
         WITH_BONUS,
         "The bonus is beta / c. Equation 14 has beta / sqrt(c).",
-        (using(optimism=partial(counting.WrongBonus, root=False)),),
+        (overridden(counting.BonusWithoutRoot),),
     ),
     Fault(
         "bonus-summed",
         WITH_BONUS,
         "The factors' bonuses are added up. Equation 14 takes the largest.",
-        (using(optimism=partial(counting.WrongBonus, summed=True)),),
+        (overridden(counting.BonusSummed),),
         needs_factors=True,
     ),
 )

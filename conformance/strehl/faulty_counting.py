@@ -1,4 +1,4 @@
-"""Parts that count or estimate wrongly."""
+"""Agents that count or estimate wrongly, each by overriding a step of the right one."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -6,68 +6,56 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Self
 
-from pacmdp.conformance.strehl.parts import MeteredAgent, Parts, bonus_grid
-from pacmdp.reference.agents.strehl.estimators import FirstSamples
-from pacmdp.reference.agents.strehl.factoring import Component, FlatFactoring, Tally, Transition
-from pacmdp.reference.agents.strehl.optimism import IntervalBonus, is_known
-from pacmdp.reference.models.base import END
+from pacmdp.conformance.strehl.parts import MeteredAgent, Parts
+from pacmdp.reference.agents.fast.strehl import FastFIE
+from pacmdp.reference.agents.strehl import Estimate, Tally
+from pacmdp.reference.models.base import END, Problem
+from pacmdp.reference.models.trees import Component
+from pacmdp.reference.models.views import FactoredTree, FlatTree, ProductTree
 from pacmdp.reference.planning.rows import Row
 from pacmdp.reference.step import Step
 
 _MAX_NUMBERED_PAIRS = 5000
 
 
-class _Wrapped(FlatFactoring):
-    def __init__(self, parts: Parts) -> None:
-        self._inner, self._model, self.n = parts.factoring, parts.model, parts.factoring.n
-
-    def components(self, state: int, action: int) -> tuple[Component, ...]:
-        return self._inner.components(state, action)
-
-    def values(self, step: Step) -> tuple[int, ...]:
-        return self._inner.values(step)
-
-    def transition(self, state: int, action: int, tallies: Sequence[Tally]) -> Transition:
-        return self._inner.transition(state, action, tallies)
-
-
-class Smoothed(_Wrapped):
+class Smoothed(MeteredAgent):
     """Every value gets one sample that never happened. With `ending`, so does the end of the episode."""
 
     def __init__(self, parts: Parts, *, ending: bool) -> None:
         super().__init__(parts)
-        states = parts.model.states
-        self._domains: list[Sequence[int]] = [range(variable.size) for variable in states.variables]
-        if parts.case.flat:
-            self._domains = [range(END if ending and parts.model.can_terminate else 0, states.size)]
+        self._first = END if ending and self.problem.can_terminate else 0
 
-    def transition(self, state: int, action: int, tallies: Sequence[Tally]) -> Transition:
-        padded = (
-            Counter(dict(tally)) + Counter(domain)
-            for tally, domain in zip(tallies, self._domains, strict=True)
-        )
-        return super().transition(state, action, [tuple(sorted(each.items())) for each in padded])
+    def _domain(self, component: Component) -> Sequence[Hashable]:
+        if isinstance(self.tree, FactoredTree):
+            return range(self.problem.states.variables[component.factor].size)
+        if type(self.tree) is FlatTree:
+            return range(self._first, self.problem.states.size)
+        return self.tree.possible(component)
+
+    def new_row(self, state: int, action: int, estimate: Estimate) -> Row:
+        def padded(component: Component) -> Tally:
+            return (tally := estimate(component)) and Counter(tally) + Counter(self._domain(component))
+
+        return super().new_row(state, action, padded)
 
 
-class Pooled(_Wrapped):
+class PooledTree(FactoredTree):
     """Factors of one size share a component wherever their identifiers look alike.
 
     With `numbered`, an identifier is its number within its factor. Otherwise it is the parents' values.
     """
 
-    def __init__(self, parts: Parts, *, numbered: bool) -> None:
-        super().__init__(parts)
-        sizes = [variable.size for variable in parts.model.states.variables]
+    def __init__(self, problem: Problem, *, numbered: bool) -> None:
+        super().__init__(problem)
+        sizes = [variable.size for variable in problem.states.variables]
         self._owner = [sizes.index(size) for size in sizes]
-        self._numbered = (
-            numbered and parts.model.states.size * parts.model.actions.size <= _MAX_NUMBERED_PAIRS
-        )
+        self._numbered = numbered and problem.states.size * problem.actions.size <= _MAX_NUMBERED_PAIRS
 
     @cached_property
     def _numbers(self) -> list[dict[Hashable, int]]:
-        numbers: list[dict[Hashable, int]] = [{} for _ in range(self.n)]
-        for pair in self._model.pairs():
-            for factor, identifier in self._inner.components(*pair):
+        numbers: list[dict[Hashable, int]] = [{} for _ in self._owner]
+        for pair in self.problem.pairs():
+            for factor, identifier in super().components(*pair):
                 numbers[factor].setdefault(identifier, len(numbers[factor]))
         return numbers
 
@@ -78,103 +66,106 @@ class Pooled(_Wrapped):
         return identifier[-1] if isinstance(identifier, tuple) and identifier else identifier
 
     def components(self, state: int, action: int) -> tuple[Component, ...]:
-        own = self._inner.components(state, action)
+        own = super().components(state, action)
         return tuple(Component(self._owner[each.factor], self._look(each)) for each in own)
 
 
-class WrongBonus(IntervalBonus):
-    """The bonus with no root on the count, or added up over the factors."""
+class BonusWithoutRoot(MeteredAgent, FastFIE):
+    """beta_i / c_i."""
 
-    def __init__(self, parts: Parts, *, root: bool = True, summed: bool = False) -> None:
-        super().__init__((parts.case.settings.beta or ()), bonus_grid(parts.case))
-        self._root, self._summed = root, summed
-        self._none_once_known = parts.known_at if parts.case.settings.algorithm == "f-ie0" else None
-
-    def bonus(self, counts: Sequence[int]) -> Fraction | None:
-        if not all(counts):
-            return None
-        if self._none_once_known and is_known(counts, self._none_once_known):
-            return Fraction(0)
-        terms = [
-            self._term(i, count) if self._root else self._beta[i] / count for i, count in enumerate(counts)
-        ]
-        return sum(terms, Fraction(0)) if self._summed else max(terms)
+    def bonus_term(self, factor: int, count: int) -> Fraction:
+        return self.beta[factor] / count
 
 
-class _PairAware(MeteredAgent):
-    """Also keeps each pair's own samples, and plans again after any of them."""
+class BonusSummed(MeteredAgent, FastFIE):
+    """The sum of the terms, wherever there is a bonus at all."""
+
+    def bonus(self, counts: Sequence[int]) -> Fraction:
+        return super().bonus(counts) and sum(map(self.bonus_term, range(len(counts)), counts), Fraction(0))
+
+
+class _OwnCounts(MeteredAgent):
+    """`counts` alone decides which pairs are known. It also keeps each pair's own samples, by factor."""
 
     def __init__(self, parts: Parts) -> None:
         super().__init__(parts)
-        self.own = FirstSamples(parts.kept)
+        self.needed = (1,) * len(self.m) if parts.has_bonus else self.m
+        self.own: dict[tuple[int, int], Sequence[Counter[Hashable]]] = {}
 
-    def own_components(self, state: int, action: int) -> list[Component]:
-        return [Component(factor, (state, action)) for factor in range(self.factoring.n)]
+    def own_counts(self, state: int, action: int) -> list[int]:
+        return [tally.total() for tally in self.own.get((state, action), ())] or [0] * len(self.m)
 
     def observe(self, step: Step) -> None:
+        assert isinstance(self.tree, ProductTree)
         super().observe(step)
-        sampled = zip(self.own_components(step.state, step.action), self.factoring.values(step), strict=True)
-        if sum(self.own.record(*each) for each in sampled):
+        before = self.own.get((step.state, step.action)) or [Counter[Hashable]()] * len(self.m)
+        after = [
+            tally + Counter([value]) if tally.total() < room else tally
+            for tally, value, room in zip(before, self.tree.values(step), self.parts.kept, strict=True)
+        ]
+        if after != before:
+            self.own[step.state, step.action] = after
             self.replan()
+
+    def estimate(self, component: Component) -> Tally:
+        return self.samples.get(component, {})
+
+    def row(self, state: int, action: int) -> Row:
+        known = all(map(int.__ge__, self.counts(state, action), self.needed))
+        return super().row(state, action) if known else Row(self.max_value)
 
     def copy(self) -> Self:
         twin = super().copy()
-        twin.own = self.own.copy()
+        twin.own = dict(self.own)
         return twin
 
 
-class FlatCounts(_PairAware):
+class FlatCounts(_OwnCounts):
     """A pair's counts are its own visits."""
 
     def counts(self, state: int, action: int) -> list[int]:
-        return [self.own.count(component) for component in self.own_components(state, action)]
+        return self.own_counts(state, action)
 
 
-class KnownWithAllActions(MeteredAgent):
+class KnownWithAllActions(_OwnCounts):
     """A pair waits for the other actions of its state."""
 
     def counts(self, state: int, action: int) -> list[int]:
-        each = [MeteredAgent.counts(self, state, other) for other in self._actions]
+        each = [MeteredAgent.counts(self, state, other) for other in range(self.problem.actions.size)]
         return [min(column) for column in zip(*each, strict=True)]
 
 
-class KnownByStateVisits(FlatCounts):
+class KnownByStateVisits(_OwnCounts):
     """Every tried pair of a state is known once the state has had m visits."""
 
     def counts(self, state: int, action: int) -> list[int]:
-        each = [FlatCounts.counts(self, state, other) for other in self._actions]
-        visits = [
-            min(sum(column), kept)
-            for column, kept in zip(zip(*each, strict=True), self.parts.kept, strict=True)
-        ]
-        return visits if all(MeteredAgent.counts(self, state, action)) else [0] * len(visits)
+        each = [self.own_counts(state, other) for other in range(self.problem.actions.size)]
+        visits = map(min, map(sum, zip(*each, strict=True)), self.parts.kept)
+        return list(visits) if all(super().counts(state, action)) else [0] * len(self.m)
 
 
-class OwnEstimates(_PairAware):
+class OwnEstimates(_OwnCounts):
     """Counts are shared, but a pair that was visited estimates each factor from its own samples."""
 
-    def row(self, state: int, action: int) -> Row:
-        shared = super().row(state, action)
-        tallies = [self.own.tally(component) for component in self.own_components(state, action)]
-        if shared is self._unknown or not all(tallies):
-            return shared
-        return Row(shared.reward, *self.factoring.transition(state, action, tallies))
+    def empirical_row(self, state: int, action: int, estimate: Estimate) -> Row:
+        own = self.own.get((state, action))
+        return super().empirical_row(state, action, (lambda each: own[each.factor]) if own else estimate)
 
 
 class OptimisticRewardOnly(MeteredAgent):
     """An unknown pair pays Rmax once, and then moves by whatever samples it has."""
 
+    def _is_unknown(self, state: int, action: int) -> bool:
+        return not all(map(self.estimate, self.components(state, action)))
+
     def row(self, state: int, action: int) -> Row:
-        row = super().row(state, action)
-        tallies = [self.samples.tally(component) for component in self.factoring.components(state, action)]
-        if row is not self._unknown or not all(tallies):
-            return row
-        return Row(
-            self.parts.case.settings.reward_range.high, *self.factoring.transition(state, action, tallies)
-        )
+        if not self._is_unknown(state, action) or not all(self.counts(state, action)):
+            return super().row(state, action)
+        row = self.empirical_row(state, action, lambda component: self.samples.get(component, {}))
+        return row._replace(reward=self.parts.case.settings.reward_range.high)
 
     def observe(self, step: Step) -> None:
-        unknown = self.optimism.bonus(self.counts(step.state, step.action)) is None
+        unknown = self._is_unknown(step.state, step.action)
         super().observe(step)
         if unknown:
             self.replan()

@@ -15,12 +15,11 @@ class _Approximate(MeteredAgent):
     def __init__(self, parts: Parts) -> None:
         super().__init__(parts)
         self._gamma = float(parts.gamma)
-        clipped = parts.ceiling is not None and parts.case.settings.algorithm != "f-rmax"
-        self._ceiling = float(parts.ceiling or 0) if clipped else float("inf")
+        self._ceiling = float(parts.ceiling or 0) if parts.clips else float("inf")
         self._visited: frozenset[int] = frozenset()
 
     def states(self) -> Iterable[int]:
-        size = self.parts.model.states.size
+        size = self.problem.states.size
         return range(size) if size <= _MAX_SWEPT_STATES else sorted(self._visited)
 
     def backups(self, rows: Sequence[Row], value: Callable[[int], float]) -> list[float]:
@@ -84,8 +83,8 @@ class Incremental(_Approximate):
     ) -> None:
         super().__init__(parts)
         self._scope, self._every_step, self._times = scope, every_step, times
-        self._start = [float(parts.unknown_value)] * len(self._actions)
-        self._q: dict[int, Sequence[float]] = {}
+        self._start = [float(parts.unknown_value)] * self.problem.actions.size
+        self._table: dict[int, Sequence[float]] = {}
 
     def observe(self, step: Step) -> None:
         before = self.updates
@@ -98,18 +97,18 @@ class Incremental(_Approximate):
             self.updates += 1
 
     def _back_up(self, table: Mapping[int, Sequence[Row]], action: int) -> None:
-        source = dict(self._q) if self._scope == "all" else self._q
+        source = dict(self._table) if self._scope == "all" else self._table
         for state, rows in table.items():
             fresh = self.backups(rows, lambda to: max(source.get(to, self._start)))
             if self._scope == "pair":
-                old = self._q.get(state, self._start)
+                old = self._table.get(state, self._start)
                 fresh = [*old[:action], fresh[action], *old[action + 1 :]]
-            self._q[state] = fresh
+            self._table[state] = fresh
 
     def q_values(self, state: int) -> tuple[Fraction, ...]:
-        return tuple(map(Fraction, self._q.get(state, self._start)))
+        return tuple(map(Fraction, self._table.get(state, self._start)))
 
     def copy(self) -> Self:
         twin = super().copy()
-        twin._q = dict(self._q)
+        twin._table = dict(self._table)
         return twin

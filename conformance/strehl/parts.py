@@ -1,59 +1,41 @@
-"""The parts of a Strehl agent as one record, so that a variant or a fault is a change to it."""
+"""What can differ between Strehl agents, as one record, so that a variant or a fault is a change to it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, Literal, TypeAlias
 
 from pacmdp.conformance.case import Case
-from pacmdp.reference.agents.strehl.agent import FactoredAgent
-from pacmdp.reference.agents.strehl.estimators import FirstSamples, KnownRewards, LearnedRewards
-from pacmdp.reference.agents.strehl.factoring import Component, FlatFactoring, ModelFactoring
-from pacmdp.reference.agents.strehl.optimism import (
-    BONUS_BITS,
-    BonusUntilKnown,
-    IntervalBonus,
-    KnownOrMaximal,
-    Optimism,
-)
-from pacmdp.reference.agents.strehl.planner import ExactPlanner
-from pacmdp.reference.models.base import Model, acting_model
+from pacmdp.reference.agents.fast.planner import ExactPlanner
+from pacmdp.reference.agents.fast.strehl import FastFIE, FastFIE0, FastFRmax
+from pacmdp.reference.algorithms.base import ByAlgorithm
+from pacmdp.reference.algorithms.strehl import FIE, FIE0, FactoredAlgorithm, FRmax
+from pacmdp.reference.models.trees import Component, StepTree
 from pacmdp.reference.planning.rows import Row
 from pacmdp.reference.step import Step
 
 Schedule: TypeAlias = Literal["at once", "late", "late within an episode", "episode end", "when known"]
 
-
-class _Samples(FirstSamples):
-    """A component counts as full when it is known, which here may be before it stops sampling."""
-
-    def __init__(self, parts: "Parts") -> None:
-        super().__init__(parts.kept)
-        self._known_at = parts.known_at
-
-    def record(self, component: Component, value: int) -> bool:
-        before = self.full
-        kept = super().record(component, value)
-        self.full = before + (kept and self.count(component) == self._known_at[component.factor])
-        return kept
+_AGENTS = ByAlgorithm[type[FastFRmax]]("tracker", {FRmax: FastFRmax, FIE: FastFIE, FIE0: FastFIE0})
 
 
-class MeteredAgent(FactoredAgent):
-    """The reference agent, counting its work. Its copies add to the same meter."""
+class MeteredAgent(FastFRmax):
+    """The reference agent with given parts, counting its work. Its copies add to the same meter.
+
+    `Parts.build` puts it, or a subclass that overrides a step of the algorithm, in front of the case's agent.
+    """
 
     def __init__(self, parts: "Parts") -> None:
-        super().__init__(
-            problem=parts.model,
-            max_value=parts.unknown_value,
-            factoring=parts.factoring,
-            samples=_Samples(parts),
-            rewards=LearnedRewards(parts.rewards_kept(parts)) if parts.rewards_kept else parts.known_rewards,
-            optimism=parts.optimism(parts),
-            planner=ExactPlanner(parts.gamma, parts.ceiling),
-        )
-        self.parts = parts
-        self.meter = [0]
+        settings = parts.case.settings
+        super().__init__(parts.algorithm, parts.case.problem, parts.gamma, settings.reward_range)
+        self.tree, self.m, self.max_value = parts.tree, parts.known_at, parts.unknown_value
+        self.planner = ExactPlanner(parts.gamma, parts.ceiling)
+        self.rewards_kept = parts.rewards_kept(parts) if parts.rewards_kept else 0
+        self.parts, self.meter = parts, [0]
+
+    def has_room(self, component: Component) -> bool:
+        return self.n.get(component, 0) < self.parts.kept[component.factor]
 
     def rows(self, state: int) -> list[Row]:
         rows = super().rows(state)
@@ -61,70 +43,75 @@ class MeteredAgent(FactoredAgent):
         return rows
 
 
-def bonus_grid(case: Case) -> Fraction:
-    """The multiple to which a bonus is rounded up."""
-    return (case.settings.reward_range.width or Fraction(1)) / (1 << BONUS_BITS)
-
-
-def correct_optimism(parts: "Parts") -> Optimism:
-    """The rule of the case's algorithm."""
-    case = parts.case
-    if case.settings.algorithm == "f-rmax":
-        return KnownOrMaximal(parts.known_at)
-    if case.settings.algorithm == "f-ie":
-        return IntervalBonus((case.settings.beta or ()), bonus_grid(case))
-    return BonusUntilKnown((case.settings.beta or ()), bonus_grid(case), parts.known_at)
+@cache
+def _combined(override: type[MeteredAgent], agent: type[FastFRmax]) -> type[MeteredAgent]:
+    return type(override.__name__, (override, agent), {})
 
 
 @dataclass(frozen=True)
 class Parts:
-    """known_at: the counts at which a pair is known. kept: the samples that a component keeps.
+    """known_at: the count at which a component is full, by factor. kept: the samples that it keeps.
 
-    rewards_kept: how many of a pair's rewards are averaged, if they are learned.
+    rewards_kept: how many of a pair's rewards are averaged, if they take the place of the tree's own.
     seen: the steps that the agent is fed for each real one. schedule: when its plan catches up with them.
+    agent, options: the class whose overrides it has, and the keywords of that class.
     """
 
     case: Case
-    model: Model
+    algorithm: FactoredAlgorithm
+    tree: StepTree
     known_at: tuple[int, ...]
     kept: tuple[int, ...]
     gamma: Fraction
     unknown_value: Fraction
     ceiling: Fraction | None
-    factoring: FlatFactoring
-    known_rewards: KnownRewards
     rewards_kept: Callable[["Parts"], int] | None = None
     untried_first: bool = False
     schedule: Schedule = "at once"
     seen: Callable[[Step], Sequence[Step]] | None = None
-    optimism: Callable[["Parts"], Optimism] = correct_optimism
-    agent: Callable[["Parts"], MeteredAgent] = MeteredAgent
+    agent: type[MeteredAgent] = MeteredAgent
+    options: tuple[tuple[str, Any], ...] = ()
+
+    @property
+    def has_bonus(self) -> bool:
+        """Whether it is a form of f-IE."""
+        return isinstance(self.algorithm, FIE)
+
+    @property
+    def clips(self) -> bool:
+        """Whether the ceiling can change a value."""
+        return self.has_bonus and self.ceiling is not None
+
+    def build(self) -> MeteredAgent:
+        """A new agent."""
+        return _combined(self.agent, _AGENTS[self.case.algorithm])(self, **dict(self.options))
 
 
 @lru_cache(maxsize=256)
 def correct_parts(case: Case) -> Parts:
-    """The paper's algorithm, clipped. Trackers of one case share its tables."""
-    model = acting_model(case.problem)
+    """The paper's algorithm, clipped. Trackers of one case share its tree."""
+    settings, algorithm = case.settings, case.settings.learner
+    assert isinstance(algorithm, FactoredAlgorithm)
     declared = case.max_value is not None
-    max_value = (
-        case.settings.reward_range.max_value(case.settings.gamma)
-        if case.max_value is None
-        else case.max_value
-    )
+    max_value = settings.reward_range.max_value(settings.gamma) if case.max_value is None else case.max_value
     return Parts(
         case=case,
-        model=model,
-        known_at=(case.settings.m or ()),
-        kept=(case.settings.m or ()),
-        gamma=case.settings.gamma,
+        algorithm=algorithm,
+        tree=replace(algorithm, rewards="known").tree(case.problem),
+        known_at=algorithm.m,
+        kept=algorithm.m,
+        gamma=settings.gamma,
         unknown_value=max_value,
         # f-Rmax never clips, and a Vmax of the user's own may lie below some Q.
-        ceiling=None if declared and case.settings.algorithm == "f-rmax" else max_value,
-        factoring=FlatFactoring() if case.flat else ModelFactoring(model),
-        known_rewards=KnownRewards(model),
+        ceiling=None if declared and not isinstance(algorithm, FIE) else max_value,
     )
 
 
 def using(**changes: Any) -> Callable[[Parts], Parts]:
     """The change that swaps in these parts."""
     return lambda parts: replace(parts, **changes)
+
+
+def overridden(agent: type[MeteredAgent], **options: Any) -> Callable[[Parts], Parts]:
+    """The change to an agent of this class, made with these keywords."""
+    return using(agent=agent, options=tuple(options.items()))

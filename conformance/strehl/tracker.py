@@ -8,15 +8,16 @@ from typing import NamedTuple
 from pacmdp.conformance.case import Case
 from pacmdp.conformance.strehl.parts import Parts, correct_parts
 from pacmdp.conformance.tracker import Expectation, Mismatch, Tracker
+from pacmdp.reference.algorithms.strehl import FIE, FIE0, FRmax
 from pacmdp.reference.exact import show
 from pacmdp.reference.step import Step
 
 _FLOAT_ROUNDING = 1e-12
 _EQUATIONS = {
-    "f-rmax": "Strehl, Section III: Q = Vmax if some c_i < m_i, and R + gamma T^ V otherwise.",
-    "f-ie": "Strehl, Section V and Equation 14: Q = Vmax if some c_i = 0, and R + max beta_i / sqrt(c_i)"
+    FRmax: "Strehl, Section III: Q = Vmax if some c_i < m_i, and R + gamma T^ V otherwise.",
+    FIE: "Strehl, Section V and Equation 14: Q = Vmax if some c_i = 0, and R + max beta_i / sqrt(c_i)"
     " + gamma T^ V otherwise.",
-    "f-ie0": "Strehl, Section V and Equation 14, with no bonus once every c_i >= m_i.",
+    FIE0: "Strehl, Section V and Equation 14, with no bonus once every c_i >= m_i.",
 }
 
 
@@ -52,7 +53,7 @@ class StrehlTracker(Tracker):
         self._narrow_for_values = float(case.narrow_for_values)
         self._max_value = float(parts.unknown_value)
         self._like_unknown = parts.unknown_value - self._tolerance, parts.unknown_value + self._tolerance
-        self._learner = parts.agent(parts)
+        self._learner = parts.build()
         self._snapshots = parts.schedule in ("episode end", "when known")
         self._acting = self._learner.copy() if self._snapshots else self._learner
         self._plain = parts.schedule == "at once" and parts.seen is None
@@ -142,8 +143,9 @@ class StrehlTracker(Tracker):
 
     def expectation(self, state: int) -> Expectation:
         view, parts = self._view(state), self._parts
-        clipped = parts.ceiling is not None and parts.case.settings.algorithm != "f-rmax"
-        details = [f"Vmax is {show(parts.unknown_value)}" + (", and Q is clipped there." if clipped else ".")]
+        details = [
+            f"Vmax is {show(parts.unknown_value)}" + (", and Q is clipped there." if parts.clips else ".")
+        ]
         if self._shift:
             details.append(
                 f"The subject's first Q was off by {self._shift:.9g}, which was taken as its shift."
@@ -151,7 +153,7 @@ class StrehlTracker(Tracker):
         return Expectation(
             allowed=tuple(sorted(view.allowed)),
             q=view.q,
-            equation=_EQUATIONS[parts.case.settings.algorithm],
+            equation=_EQUATIONS[parts.case.algorithm],
             counts=tuple(tuple(self._acting.counts(state, action)) for action in range(len(view.q))),
             details=tuple(details),
         )

@@ -19,7 +19,7 @@ def keep_all(parts: Parts) -> Parts:
 
 def plan_when_known(parts: Parts) -> Parts:
     """An R-max that samples on after m often plans only when something becomes known."""
-    lazy = parts.case.settings.algorithm == "f-rmax" and parts.schedule == "at once"
+    lazy = not parts.has_bonus and parts.schedule == "at once"
     return replace(parts, schedule="when known") if lazy else parts
 
 
@@ -32,7 +32,7 @@ VARIANTS: tuple[Variant[Parts], ...] = (
         "m_i pays for learned rewards only in a flat model whose rewards are not random",
         (
             using(rewards_kept=lambda parts: max(parts.kept)),
-            using(rewards_kept=lambda parts: max(parts.case.settings.m or ())),
+            using(rewards_kept=lambda parts: max(parts.algorithm.m)),
         ),
     ),
     Variant(

@@ -4,15 +4,17 @@ import itertools
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from fractions import Fraction
+from typing import cast
 
 import numpy as np
 
 from pacmdp.experiments.kernels.compiling import compiled
 from pacmdp.experiments.world import Floats, Integers
-from pacmdp.reference.agents.strehl.factoring import Component, FlatFactoring, ModelFactoring
 from pacmdp.reference.environment import step_of
 from pacmdp.reference.errors import LimitError
 from pacmdp.reference.models.base import END, Model
+from pacmdp.reference.models.trees import Component
+from pacmdp.reference.models.views import FactoredTree, FlatTree, ProductTree
 from pacmdp.reference.planning.rows import Row, Table
 
 MAX_CELLS = 4_000_000
@@ -28,9 +30,9 @@ class Components:
     def __init__(self, model: Model, table: Table, *, flat: bool) -> None:
         self._table = table
         flat = flat or model.is_flat
-        factoring = FlatFactoring() if flat else ModelFactoring(model)
+        tree = FlatTree(model) if flat else FactoredTree(model)
         pairs = [(state, action) for state, rows in table.items() for action in range(len(rows))]
-        laws = _true_laws(model, factoring, pairs)
+        laws = _true_laws(model, tree, pairs)
         width = max(map(len, laws.values()))
         if len(laws) * width > MAX_CELLS:
             raise LimitError(
@@ -47,11 +49,11 @@ class Components:
                 value: cell for cell, value in enumerate(law, (number + 1) * width - len(law))
             }
         numbers = {component: number for number, component in enumerate(laws)}
-        self.of_pair = np.array([[numbers[each] for each in factoring.components(*pair)] for pair in pairs])
+        self.of_pair = np.array([[numbers[each] for each in tree.components(*pair)] for pair in pairs])
         values = {state: (state,) if flat else model.states.positions(state) for state in table}
         self._start_products(sum(len(row.successors) for rows in table.values() for row in rows))
-        for factor in range(factoring.n):
-            own = ((cell_of[factoring.components(s, a)[factor]], table[s][a]) for s, a in pairs)
+        for factor in range(len(tree.factor_names())):
+            own = ((cell_of[tree.components(s, a)[factor]], table[s][a]) for s, a in pairs)
             cells = (cells[values[after][factor]] for cells, row in own for after in row.successors)
             self._multiply_by(np.fromiter(cells, np.int64))
 
@@ -86,17 +88,17 @@ class Components:
         return {state: list(map(believed, rows)) for state, rows in self._table.items()}
 
 
-def _true_laws(model: Model, factoring: FlatFactoring, pairs: list[tuple[int, int]]) -> dict[Component, Law]:
+def _true_laws(model: Model, tree: ProductTree, pairs: list[tuple[int, int]]) -> dict[Component, Law]:
     """Each component's law, read from the first pair that uses it. Values rise, and `END` is last."""
     laws: dict[Component, Law] = {}
     for pair in pairs:
         new: dict[Component, dict[int, Fraction]] = {
-            each: defaultdict(Fraction) for each in factoring.components(*pair) if each not in laws
+            each: defaultdict(Fraction) for each in tree.components(*pair) if each not in laws
         }
         for outcome, chance in model.outcomes(*pair).items() if new else ():
-            sample = factoring.values(step_of(*pair, outcome))
+            sample = tree.values(step_of(*pair, outcome))
             for component, law in new.items():
-                law[sample[component.factor]] += chance
+                law[cast("int", sample[component.factor])] += chance
         for component, law in new.items():
             laws[component] = {
                 value: law[value] for value in sorted(law, key=lambda value: (value == END, value))

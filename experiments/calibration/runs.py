@@ -12,8 +12,9 @@ from pacmdp.experiments.calibration.trials import CountsTrial, Verdict
 from pacmdp.experiments.kernels.strehl import strehl_kernel
 from pacmdp.experiments.kernels.strehl_layout import Layout
 from pacmdp.experiments.world import Integers, build_world
-from pacmdp.reference.agents.strehl.algorithms import Setting
+from pacmdp.reference.algorithms.base import AgentSettings
 from pacmdp.reference.errors import InputError
+from pacmdp.reference.models.base import Problem, acting_model
 from pacmdp.reference.planning.rows import Row, Table
 
 _COST_OF_A_STEP = 20
@@ -23,8 +24,10 @@ _WIDEST_RANGE = 10**6
 class RunsTrial:
     """Run f-Rmax for `steps` steps, and judge what is then greedy, at every state whether visited or not."""
 
-    def __init__(self, judge: Judge, components: Components, setting: Setting, steps: int) -> None:
-        top = abs(setting.scale.high) / judge.unit
+    def __init__(
+        self, judge: Judge, components: Components, problem: Problem, setting: AgentSettings, steps: int
+    ) -> None:
+        top = abs(setting.reward_range.high) / judge.unit
         if top > _WIDEST_RANGE:
             raise InputError(
                 "reward range",
@@ -32,12 +35,12 @@ class RunsTrial:
                 "Narrow --reward-range.",
             )
         self._judge, self._components, self._steps = judge, components, steps
-        self._max_value = float(setting.scale.max_value(setting.gamma) / judge.unit)
+        self._max_value = float(setting.reward_range.max_value(setting.gamma) / judge.unit)
         self._rounding = judge.truth.rounding * max(1.0, float(top))
-        world = build_world(setting.model, setting.gamma, Fraction(0))
+        world = build_world(acting_model(problem), setting.gamma, Fraction(0))
         # With no mistakes to count, a run stops as soon as it can learn no more.
         world.arrays.is_mistake[:] = False
-        self._kernel = strehl_kernel(world, setting, "f-rmax", (), clip=True)
+        self._kernel = strehl_kernel(world, problem, setting)
         self._cells = _matching_cells(self._kernel.layout, components)
         self.cost = CountsTrial(judge, components).cost + _COST_OF_A_STEP * steps
 

@@ -29,8 +29,9 @@ from pacmdp.experiments.kernels.strehl_planning import (
 from pacmdp.experiments.rounding import UNDERFLOW, check_size, relative_error
 from pacmdp.experiments.threads import stop_if_asked
 from pacmdp.experiments.world import Arrays, Floats, Integers, World
-from pacmdp.reference.agents.strehl.algorithms import Setting
-from pacmdp.reference.agents.strehl.optimism import BONUS_BITS
+from pacmdp.reference.algorithms.base import AgentSettings
+from pacmdp.reference.algorithms.strehl import FIE
+from pacmdp.reference.models.base import Problem
 
 # No run is long enough to tell these from anything larger.
 _LARGEST_M = 2**62
@@ -133,17 +134,16 @@ class StrehlKernel(Kernel):
 
 def strehl_kernel(
     world: World,
-    setting: Setting,
-    algorithm: str,
-    beta: Sequence[Fraction],
-    clip: bool,
+    problem: Problem,
+    setting: AgentSettings,
     layout: Layout | None = None,
 ) -> StrehlKernel:
     """`layout` is that of another kernel with the same world and factors, to save making it again."""
+    algorithm, beta, clip = setting.algorithm, setting.beta or (), setting.clip
     is_rmax = algorithm == "f-rmax"
-    m = np.array([min(each, _LARGEST_M) for each in setting.m], np.int64)
-    beta, clip, top = () if is_rmax else tuple(beta), clip or is_rmax, setting.scale.high
-    max_value = setting.scale.max_value(setting.gamma)
+    m = np.array([min(each, _LARGEST_M) for each in setting.m or ()], np.int64)
+    beta, clip, top = () if is_rmax else tuple(beta), clip or is_rmax, setting.reward_range.high
+    max_value = setting.reward_range.max_value(setting.gamma)
     check_size(
         (max(map(abs, (top, *world.rewards))) + (0 if clip else max(beta))) / (1 - setting.gamma), "values"
     )
@@ -163,11 +163,14 @@ def strehl_kernel(
         first_entry=world.arrays.first,
         reward_limit=int(m.max()) if setting.learn_rewards else 0,
         bonus_ends=algorithm == "f-ie0",
-        least_tried=setting.least_tried,
+        least_tried=setting.ties == "least-tried",
     )
     if layout is None:
-        layout = (flat_layout if setting.flat or setting.model.is_flat else factored_layout)(world)
-    exact = ExactSettings(setting.gamma, max_value, clip, rewards, beta, setting.grid(BONUS_BITS))
+        layout = (flat_layout if setting.flat or problem.is_flat else factored_layout)(world)
+    grid = (
+        setting.learner.bonus_grid(setting.reward_range) if isinstance(setting.learner, FIE) else Fraction(1)
+    )
+    exact = ExactSettings(setting.gamma, max_value, clip, rewards, beta, grid)
     return StrehlKernel(world.arrays, layout, rules, _equations(world, layout, rules, exact), exact)
 
 

@@ -9,8 +9,8 @@ from fractions import Fraction
 from pacmdp.experiments.kernels.strehl_counts import Counts, Rules
 from pacmdp.experiments.kernels.strehl_layout import Layout
 from pacmdp.experiments.threads import stop_if_asked
-from pacmdp.reference.agents.strehl.optimism import BonusUntilKnown, IntervalBonus, KnownOrMaximal, Optimism
-from pacmdp.reference.agents.strehl.planner import ExactPlanner
+from pacmdp.reference.agents.fast.planner import ExactPlanner
+from pacmdp.reference.agents.strehl import is_known, rounded_bonus
 from pacmdp.reference.planning.rows import Row
 
 
@@ -31,12 +31,8 @@ class ExactPlan:
 
     def __init__(self, settings: ExactSettings, layout: Layout, rules: Rules, counts: Counts) -> None:
         self._settings, self._layout, self._rules, self._counts = settings, layout, rules, counts
-        self._states, m = int(layout.first_node[0]) - 1, rules.m.tolist()
+        self._states = int(layout.first_node[0]) - 1
         self._planner = ExactPlanner(settings.gamma, settings.max_value if settings.clip else None)
-        self._optimism: Optimism = KnownOrMaximal(m)
-        if settings.beta:
-            bonus = settings.beta, settings.grid
-            self._optimism = BonusUntilKnown(*bonus, m) if rules.bonus_ends else IntervalBonus(*bonus)
         self._laws: dict[int, tuple[dict[int, int], int]] = {}
         self._rows: dict[int, tuple[object, Row]] = {}
         self._version = -1
@@ -57,7 +53,7 @@ class ExactPlan:
         samples = self._counts.samples[self._layout.components[pair]].tolist()
         inputs = samples, int(self._counts.reward_count[pair])
         if pair not in self._rows or self._rows[pair][0] != inputs:
-            bonus, reward = self._optimism.bonus(samples), self._reward(pair)
+            bonus, reward = self._bonus(samples), self._reward(pair)
             if bonus is None or reward is None:
                 row = Row(self._settings.max_value)
             else:
@@ -65,6 +61,15 @@ class ExactPlan:
                 row = Row(reward + bonus, list(weights), list(weights.values()), total)
             self._rows[pair] = inputs, row
         return self._rows[pair][1]
+
+    def _bonus(self, samples: list[int]) -> Fraction | None:
+        """What is added to the pair's reward, or None if the pair is worth Vmax."""
+        settings, rules = self._settings, self._rules
+        if not is_known(samples, rules.needed.tolist()):
+            return None
+        if not settings.beta or (rules.bonus_ends and is_known(samples, rules.m.tolist())):
+            return Fraction(0)
+        return max(rounded_bonus(*each, settings.grid) for each in zip(settings.beta, samples, strict=True))
 
     def _reward(self, pair: int) -> Fraction | None:
         rules, counts, rewards = self._rules, self._counts, self._settings.rewards

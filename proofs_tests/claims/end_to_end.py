@@ -20,7 +20,7 @@ from pacmdp.proofs_tests.toolkit.agents import learner_for
 from pacmdp.proofs_tests.toolkit.inputs import every, fractions
 from pacmdp.proofs_tests.toolkit.laws import binomial_below
 from pacmdp.proofs_tests.toolkit.routes import prescribed
-from pacmdp.reference.agents.strehl.algorithms import setting_of
+from pacmdp.reference.algorithms.base import AgentSettings
 from pacmdp.reference.algorithms.pel import EliminationAlgorithm
 from pacmdp.reference.algorithms.strehl import FactoredAlgorithm
 from pacmdp.reference.bhattacharyya import least_distance
@@ -73,13 +73,8 @@ def _compile_strehl(
     learner = learner_for(algorithm, bound, beta_share=Fraction(not hasty))
     if hasty:
         learner = replace(learner, m=(1,) * len(learner.m))
-    world, setting = (
-        build_world(truth, _GAMMA, _EPSILON * scale.width),
-        setting_of(learner, truth, _GAMMA, scale),
-    )
-    return strehl_kernel(
-        world, setting, algorithm.name, getattr(learner, "beta", ()), clip=True
-    ), bound.mistakes
+    world = build_world(truth, _GAMMA, _EPSILON * scale.width)
+    return strehl_kernel(world, truth, AgentSettings(learner, _GAMMA, scale)), bound.mistakes
 
 
 def _compile_pel(

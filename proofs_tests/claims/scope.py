@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pacmdp.proofs_tests.checking.checks import Erratum, Sides
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.toolkit.agents import futures, having_seen, learner_for, pel_agent, strehl_agent
+from pacmdp.proofs_tests.toolkit.agents import futures, learner_for, pel_agent, strehl_agent
 from pacmdp.proofs_tests.toolkit.inputs import HALF, ZERO, fractions
 from pacmdp.proofs_tests.toolkit.routes import prescribed
 from pacmdp.reference.agents.base import Agent
@@ -196,7 +196,7 @@ def _lured(unknown_value: int) -> tuple[Fraction, int, int]:
             Component(0, (_HOME, _GOOD)): {_HOME: m},
             Component(0, (_HOME, _BAD)): {_AWAY: hits, _HOME: m - hits},
         }
-        return having_seen(agent, seen).act(_HOME) in mistaken
+        return agent.having_seen(seen).act(_HOME) in mistaken
 
     lures = itertools.compress(itertools.count(), map(is_lured, range(m + 1)))
     weight = sum(math.comb(m, hits) * (_ODDS - 1) ** (m - hits) for hits in lures)

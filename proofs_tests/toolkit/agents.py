@@ -1,7 +1,7 @@
 """The package's real agents: new, one step on, or placed at a chosen moment of their learning."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, TypeVar
 
@@ -11,14 +11,12 @@ from pacmdp.proofs_tests.toolkit.laws import l1_distance
 from pacmdp.proofs_tests.toolkit.tables import least_values
 from pacmdp.reference.agents.base import Agent
 from pacmdp.reference.agents.fast.pel import FastElimination
-from pacmdp.reference.agents.strehl.agent import FactoredAgent
-from pacmdp.reference.agents.strehl.estimators import FirstSamples
-from pacmdp.reference.agents.strehl.optimism import is_known
+from pacmdp.reference.agents.fast.strehl import FastFRmax
+from pacmdp.reference.agents.strehl import is_known
 from pacmdp.reference.algorithms.pel import PEL, EliminationAlgorithm
 from pacmdp.reference.algorithms.strehl import FactoredAlgorithm
 from pacmdp.reference.environment import step_of
 from pacmdp.reference.models.base import Family, Model
-from pacmdp.reference.models.trees import Component
 from pacmdp.reference.planning.auxiliary import known_pair_mdp
 from pacmdp.reference.planning.rows import Table
 from pacmdp.reference.planning.solver import Solution
@@ -26,16 +24,14 @@ from pacmdp.reference.rewards import UNIT_RANGE, RewardScale
 from pacmdp.reference.step import Step
 
 AnyAgent = TypeVar("AnyAgent", bound=Agent)
-# How often each component gave each outcome.
-Seen = Mapping[Component, Mapping[int, int]]
 
 
 def strehl_agent(
     learner: FactoredAlgorithm, model: Model, gamma: Fraction, scale: RewardScale = UNIT_RANGE
-) -> FactoredAgent:
+) -> FastFRmax:
     """A new f-Rmax, f-IE or f-IE0."""
     agent = learner.agent(model, gamma, scale)
-    assert isinstance(agent, FactoredAgent)
+    assert isinstance(agent, FastFRmax)
     return agent
 
 
@@ -70,53 +66,36 @@ def futures(model: Model, agent: AnyAgent, state: int) -> Iterator[tuple[Step, F
         yield step, chance, later
 
 
-class _GivenSamples(FirstSamples):
-    def __init__(self, m: Sequence[int], seen: Seen) -> None:
-        super().__init__(m)
-        for component, times in seen.items():
-            self._tallies[component] = tuple(sorted(entry for entry in times.items() if entry[1]))
-            self._counts[component] = sum(times.values())
-            self.full += self._counts[component] == m[component.factor]
-
-
-def having_seen(agent: FactoredAgent, seen: Seen) -> FactoredAgent:
-    """A copy of a new agent with these samples put in place, as a prescribed m is too many to observe."""
-    later = agent.copy()
-    later.samples = _GivenSamples(agent.samples.m, seen)
-    later.replan()
-    return later
-
-
-def model_error(agent: FactoredAgent, model: Model, state: int, action: int) -> Fraction:
+def model_error(agent: FastFRmax, model: Model, state: int, action: int) -> Fraction:
     """The L1 distance between the agent's law of the next state and the true one."""
     row = agent.row(state, action)
     estimate = {after: Fraction(n, row.total) for after, n in zip(row.successors, row.weights, strict=True)}
     return l1_distance(estimate, model.transition(state, action))
 
 
-def agents_known_mdp(agent: FactoredAgent, table: Table) -> Table:
+def agents_known_mdp(agent: FastFRmax, table: Table) -> Table:
     """M_K: the true model `table` on the agent's known pairs, with each other pair worth its Q."""
     known = {
         (state, action)
         for state, own in table.items()
         for action in range(len(own))
-        if is_known(agent.counts(state, action), agent.samples.m)
+        if is_known(agent.counts(state, action), agent.m)
     }
     return known_pair_mdp(table, known, lambda state, action: agent.q_values(state)[action])
 
 
-def optimism_error(agent: FactoredAgent, optimal: Solution) -> Fraction:
+def optimism_error(agent: FastFRmax, optimal: Solution) -> Fraction:
     """The most by which the agent's V is below V* at any state."""
     return max(optimal.value(state) - max(agent.q_values(state)) for state in optimal.table)
 
 
-def accuracy_error(agent: FactoredAgent, known_mdp: Table, gamma: Fraction) -> Fraction:
+def accuracy_error(agent: FastFRmax, known_mdp: Table, gamma: Fraction) -> Fraction:
     """The most by which the agent's V is above what some rule for breaking its ties earns in `known_mdp`."""
     earned = least_values(known_mdp, agent.allowed_actions, gamma)
     return max(max(agent.q_values(state)) - value for state, value in earned.items())
 
 
-def larger_error(agent: FactoredAgent, optimal: Solution, gamma: Fraction) -> Fraction:
+def larger_error(agent: FastFRmax, optimal: Solution, gamma: Fraction) -> Fraction:
     """The larger of the two errors that Strehl's Theorem 1 is about. `optimal` solves the true model."""
     known_mdp = agents_known_mdp(agent, optimal.table)
     return max(optimism_error(agent, optimal), accuracy_error(agent, known_mdp, gamma))

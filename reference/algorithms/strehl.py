@@ -3,9 +3,8 @@
 from dataclasses import KW_ONLY, dataclass, replace
 from fractions import Fraction
 from functools import partial
-from typing import ClassVar, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, ClassVar, Literal, Self, TypeAlias
 
-from pacmdp.reference.agents.base import Agent
 from pacmdp.reference.algorithms.base import AgentOptions, Algorithm, Ties
 from pacmdp.reference.errors import InputError
 from pacmdp.reference.exact import whole
@@ -14,6 +13,9 @@ from pacmdp.reference.models.trees import StepTree
 from pacmdp.reference.models.views import FactoredTree, FlatTree, OutcomeTree, own_tree
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.settings import not_negative, per_factor
+
+if TYPE_CHECKING:
+    from pacmdp.reference.agents.fast.strehl import FastFIE, FastFRmax
 
 BONUS_BITS = 64
 RewardSource: TypeAlias = Literal["known", "outcomes", "pairs"]
@@ -93,10 +95,10 @@ class FRmax(FactoredAlgorithm):
 
     name, title, theorem, form = "f-rmax", "f-Rmax", "Strehl's Theorem 2", _FIRST_SAMPLES
 
-    def agent(self, problem: Problem, gamma: Fraction, scale: RewardScale) -> Agent:
-        from pacmdp.reference.agents.strehl.algorithms import f_rmax, setting_of
+    def agent(self, problem: Problem, gamma: Fraction, scale: RewardScale) -> "FastFRmax":
+        from pacmdp.reference.agents.fast.strehl import FastFRmax
 
-        return f_rmax(setting_of(self, problem, gamma, scale))
+        return FastFRmax(self, problem, gamma, scale)
 
 
 @dataclass(frozen=True)
@@ -130,10 +132,14 @@ class FIE(FactoredAlgorithm):
         factors = len(found.tree(problem).factor_names())
         return replace(found, beta=per_factor(beta, factors, "beta", partial(not_negative, name="beta")))
 
-    def agent(self, problem: Problem, gamma: Fraction, scale: RewardScale) -> Agent:
-        from pacmdp.reference.agents.strehl.algorithms import f_ie, setting_of
+    def agent(self, problem: Problem, gamma: Fraction, scale: RewardScale) -> "FastFIE":
+        from pacmdp.reference.agents.fast.strehl import FastFIE
 
-        return f_ie(setting_of(self, problem, gamma, scale), self.beta, clip=self.clip, bits=self.bonus_bits)
+        return FastFIE(self, problem, gamma, scale)
+
+    def bonus_grid(self, scale: RewardScale) -> Fraction:
+        """The multiple to which a bonus is rounded up."""
+        return (scale.width or Fraction(1)) / (1 << self.bonus_bits)
 
     @property
     def missing(self) -> tuple[str, ...]:
@@ -147,7 +153,7 @@ class FIE0(FIE):
     name, title, theorem = "f-ie0", "f-IE0", "Strehl's Theorem 4, for our variant of f-IE"
     form = f"{_CLIPPED}, no bonus on known pairs, and {_FIRST_SAMPLES}"
 
-    def agent(self, problem: Problem, gamma: Fraction, scale: RewardScale) -> Agent:
-        from pacmdp.reference.agents.strehl.algorithms import f_ie0, setting_of
+    def agent(self, problem: Problem, gamma: Fraction, scale: RewardScale) -> "FastFIE":
+        from pacmdp.reference.agents.fast.strehl import FastFIE0
 
-        return f_ie0(setting_of(self, problem, gamma, scale), self.beta, clip=self.clip, bits=self.bonus_bits)
+        return FastFIE0(self, problem, gamma, scale)

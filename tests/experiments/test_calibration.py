@@ -22,7 +22,6 @@ from pacmdp.experiments.calibration.search import search
 from pacmdp.experiments.calibration.trials import CountsTrial, Verdict
 from pacmdp.experiments.kernels.strehl import strehl_kernel
 from pacmdp.experiments.world import build_world
-from pacmdp.reference.agents.strehl.algorithms import strehl_setting
 from pacmdp.reference.planning.solver import solve_table
 from pacmdp.reference.planning.tabulate import tabulate
 
@@ -165,15 +164,15 @@ def test_pairs_share_the_samples_of_a_component_unless_flat():
 @given(models, st.booleans(), st.integers(1, 3), st.integers(1, 60))
 def test_a_run_ends_with_the_greedy_actions_of_the_exact_agent(model, flat, m, steps):
     gamma = F(3, 4)
-    setting = strehl_setting(model, read_settings(model, "f-rmax", {"m": m, "gamma": gamma, "flat": flat}))
+    setting = read_settings(model, "f-rmax", {"m": m, "gamma": gamma, "flat": flat, "known_rewards": True})
     world, agent = (
         build_world(model, gamma, F(0)),
         pacmdp.make_agent(model, "f-rmax", m=m, gamma=gamma, flat=flat),
     )
-    for step in world.steps(strehl_kernel(world, setting, "f-rmax", (), True).record(5, 7, steps)):
+    for step in world.steps(strehl_kernel(world, model, setting).record(5, 7, steps)):
         agent.observe(step)
     table = world.optimal.table
-    trial = RunsTrial(Judge(table, gamma, F(1)), Components(model, table, flat=flat), setting, steps)
+    trial = RunsTrial(Judge(table, gamma, F(1)), Components(model, table, flat=flat), model, setting, steps)
     _, exactly, filled = trial.final_model(m, 5, 7)
     assert list(map(solve_table(exactly(), gamma).q, table)) == list(map(agent.q_values, table))
     assert filled == all(min(agent.counts(s, a)) == m for s in table for a in range(model.actions.size))

@@ -14,7 +14,6 @@ from pacmdp.experiments.kernels.strehl import strehl_kernel
 from pacmdp.experiments.world import build_world
 from pacmdp.formats.traces.records import StepWriter
 from pacmdp.formats.traces.writer import trace_writer
-from pacmdp.reference.agents.strehl.algorithms import strehl_setting
 from pacmdp.reference.errors import LimitError
 
 FORMS = [("f-rmax", True), ("f-ie", True), ("f-ie", False), ("f-ie0", True), ("f-ie0", False)]
@@ -23,7 +22,7 @@ FORMS = [("f-rmax", True), ("f-ie", True), ("f-ie", False), ("f-ie0", True), ("f
 def build(model, algorithm, **options):
     chosen = read_settings(model, algorithm, options)
     world = build_world(model, chosen.gamma, chosen.epsilon)
-    kernel = strehl_kernel(world, strehl_setting(model, chosen), algorithm, chosen.beta or (), chosen.clip)
+    kernel = strehl_kernel(world, model, chosen)
     return world, kernel, chosen.agent(model)
 
 

@@ -29,7 +29,6 @@ from pacmdp.proofs_tests.checking.reals import ExactReal, compare, enclose
 from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.toolkit.agents import (
     agents_known_mdp,
-    having_seen,
     larger_error,
     learner_for,
     strehl_agent,
@@ -47,7 +46,7 @@ from pacmdp.proofs_tests.toolkit.inputs import (
 )
 from pacmdp.proofs_tests.toolkit.laws import divergence
 from pacmdp.proofs_tests.toolkit.routes import RouteSteps, definition, prescribed, symbols_of
-from pacmdp.reference.agents.strehl.agent import FactoredAgent
+from pacmdp.reference.agents.fast.strehl import FastFRmax
 from pacmdp.reference.algorithms.strehl import FIE, FIE0, FactoredAlgorithm, FRmax
 from pacmdp.reference.laws import bernoulli
 from pacmdp.reference.models.table import TableModel
@@ -96,7 +95,7 @@ class Moment:
         m_share: Fraction = ONE,
         beta_share: Fraction = ONE,
         acting_as: type[FactoredAlgorithm] | None = None,
-    ) -> tuple[FactoredAgent, Solution]:
+    ) -> tuple[FastFRmax, Solution]:
         """The agent at the tight route's settings, and the true model's solution. Neighbours set the keywords."""
         model = self._model()
         structure = model.structure()
@@ -113,7 +112,7 @@ class Moment:
             if count := math.ceil(self.filled[index] * learner.m[bit]):
                 ones = _ones(chance, count, self.lean[index], x)
                 seen[Component(bit, identifier)] = {0: count - ones, 1: ones}
-        return having_seen(strehl_agent(learner, model, self.gamma), seen), plan(model, self.gamma)
+        return strehl_agent(learner, model, self.gamma).having_seen(seen), plan(model, self.gamma)
 
     def _model(self) -> RuleModel:
         names = [f"x{bit}" for bit in range(len(self.chances) // 4)]
@@ -185,7 +184,7 @@ def _samples_needed(gamma: Fraction, beta: Fraction, m: int, boost: Fraction = O
     require_short(gamma, beta, Fraction(m))
     model = TableModel([[[("1/2", _GOOD, 0), ("1/2", _BAD, 0)]], [[(1, _GOOD, 1)]], [[(1, _BAD, 0)]]])
     unlucky = {Component(0, (_FORK, 0)): {_BAD: 1}, Component(0, (_BAD, 0)): {_BAD: m}}
-    agent = having_seen(strehl_agent(FIE((m,), (beta,)), model, gamma), unlucky)
+    agent = strehl_agent(FIE((m,), (beta,)), model, gamma).having_seen(unlucky)
     error, top = larger_error(agent, plan(model, gamma), gamma), 1 / (1 - gamma)
     require(error < gamma * top / 4, "a beta and an m that keep both errors below gamma W/4")
     return Sides(boost * (top * (gamma * top / 2 - 2 * error) / error) ** 2, m)

@@ -36,7 +36,6 @@ from pacmdp.proofs_tests.claims.strehl.learners import (
 from pacmdp.proofs_tests.toolkit.agents import (
     accuracy_error,
     agents_known_mdp,
-    having_seen,
     learner_for,
     model_error,
     optimism_error,
@@ -55,12 +54,12 @@ from pacmdp.proofs_tests.toolkit.inputs import (
 )
 from pacmdp.proofs_tests.toolkit.routes import RouteSteps
 from pacmdp.proofs_tests.toolkit.tables import MAX_ACTIONS, MAX_STATES
-from pacmdp.reference.agents.strehl.agent import FactoredAgent
-from pacmdp.reference.agents.strehl.factoring import ModelFactoring
-from pacmdp.reference.agents.strehl.optimism import BONUS_BITS, IntervalBonus, is_known
-from pacmdp.reference.algorithms.strehl import FIE, FactoredAlgorithm, FRmax
+from pacmdp.reference.agents.fast.strehl import FastFRmax
+from pacmdp.reference.agents.strehl import is_known, rounded_bonus
+from pacmdp.reference.algorithms.strehl import BONUS_BITS, FIE, FactoredAlgorithm, FRmax
 from pacmdp.reference.models.dependency import FactoredModel
 from pacmdp.reference.models.trees import Component
+from pacmdp.reference.models.views import FactoredTree
 from pacmdp.reference.planning.policies import policy_values
 from pacmdp.reference.planning.tabulate import plan, tabulate
 from pacmdp.reference.step import Step
@@ -82,7 +81,7 @@ def _after_one_loop(*, clip: bool) -> Sides:
 def _bonus_left_over(*, root: bool) -> Sides:
     beta, model = Fraction(10), ring_model([[ZERO]], [[[ONE]]])
     m = int(beta / (_TENTH * (1 - HALF) / 2)) ** (2 if root else 1)
-    agent = having_seen(strehl_agent(FIE((m,), (beta,)), model, HALF), {Component(0, 0): {0: m}})
+    agent = strehl_agent(FIE((m,), (beta,)), model, HALF).having_seen({Component(0, 0): {0: m}})
     return Sides(agent.q_values(0)[0] - plan(model, HALF).value(0), _TENTH)
 
 
@@ -103,14 +102,14 @@ def _stuck_for_ever(delta: Fraction) -> Sides:
     learner = learner_for(FRmax, paper_bound(FRmax, model.structure(), HALF, _TENTH, _TENTH))
     (m,) = learner.m
     stayed = {Component(0, model.dependencies(0, action)[0]): {0: m} for action in (0, 1)}
-    agent = having_seen(strehl_agent(learner, model, HALF), stayed)
+    agent = strehl_agent(learner, model, HALF).having_seen(stayed)
     best, action = plan(model, HALF), agent.act(0)
     earned = policy_values(best.table, {0: action, 1: 0}, HALF).value(0)
     stuck = model.transition(0, action) == {0: 1} and earned < best.value(0) - _TENTH
     return Sides(model.transition(0, 1)[0] ** m if stuck else 0, delta)
 
 
-class _Pooled(ModelFactoring):
+class _Pooled(FactoredTree):
     def components(self, state: int, action: int) -> tuple[Component, ...]:
         return tuple(Component(0, each.identifier) for each in super().components(state, action))
 
@@ -126,7 +125,7 @@ def _shared_identifier(*, pooled: bool) -> Sides:
     m = 1000
     agent = strehl_agent(FRmax((m, m)), model, HALF)
     if pooled:
-        agent.factoring = _Pooled(model)
+        agent.tree = _Pooled(model)
     (state,) = model.transition(0, 0)
     for _ in range(m):
         agent.observe(Step(state, 0, ZERO, state))
@@ -180,13 +179,13 @@ def _escape_count(
     steps = [Step(*pair, ZERO, after) for pair in model.pairs() for after in range(states)]
     longest: dict[Hashable, int] = {}
 
-    def most(agent: FactoredAgent) -> int:
+    def most(agent: FastFRmax) -> int:
         memory = agent.memory()
         if memory not in longest:
             longest[memory] = max(after(agent, step) for step in steps)
         return longest[memory]
 
-    def after(agent: FactoredAgent, step: Step) -> int:
+    def after(agent: FastFRmax, step: Step) -> int:
         later = agent.copy()
         later.observe(step)
         escaped = not is_known(agent.counts(step.state, step.action), m)
@@ -244,9 +243,10 @@ def _bonus_cap(
     gamma: Fraction, epsilon: Fraction, delta: Fraction, factors: Factors, fewer: int = 0
 ) -> Sides:
     bound = paper_bound(FIE, _structure(factors), gamma, epsilon, delta)
-    rule = IntervalBonus(bound.beta or (), Fraction(1, 2 ** (bound.bonus_bits or BONUS_BITS)))
-    bonus = rule.bonus([m - fewer for m in bound.m or ()])
-    assert bonus is not None
+    grid = Fraction(1, 2 ** (bound.bonus_bits or BONUS_BITS))
+    bonus = max(
+        rounded_bonus(beta, m - fewer, grid) for beta, m in zip(bound.beta or (), bound.m or (), strict=True)
+    )
     return Sides(bonus, epsilon * (1 - gamma) / 8)
 
 

@@ -23,7 +23,7 @@ from pacmdp.proofs_tests.checking.checks import (
 )
 from pacmdp.proofs_tests.checking.reals import ExactReal, enclose, sqrt
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.toolkit.agents import having_seen, learner_for, model_error, strehl_agent
+from pacmdp.proofs_tests.toolkit.agents import learner_for, model_error, strehl_agent
 from pacmdp.proofs_tests.toolkit.hypotheses import require_laws, require_settings
 from pacmdp.proofs_tests.toolkit.inputs import (
     GAMMAS,
@@ -41,7 +41,7 @@ from pacmdp.proofs_tests.toolkit.inputs import (
 from pacmdp.proofs_tests.toolkit.laws import Law, l1_distance
 from pacmdp.proofs_tests.toolkit.routes import RouteSteps, prescribed
 from pacmdp.proofs_tests.toolkit.tables import Rewards, require_rewards
-from pacmdp.reference.agents.strehl.agent import FactoredAgent
+from pacmdp.reference.agents.fast.strehl import FastFRmax
 from pacmdp.reference.algorithms.base import Algorithm
 from pacmdp.reference.algorithms.strehl import FIE, FactoredAlgorithm
 from pacmdp.reference.models.base import Model
@@ -134,7 +134,7 @@ class Snapshot:
 
     model: Model
     gamma: Fraction
-    agent: FactoredAgent
+    agent: FastFRmax
     radii: Mapping[Component, ExactReal]
 
 
@@ -160,7 +160,7 @@ def snapshot(
             if count := math.ceil(seen * m):
                 counts[Component(factor, identifier)] = _strayed(law, pull, count, enclose(square).low)
                 radii[Component(factor, identifier)] = sqrt(square / count)
-    return Snapshot(model, gamma, having_seen(strehl_agent(learner, model, gamma), counts), radii)
+    return Snapshot(model, gamma, strehl_agent(learner, model, gamma).having_seen(counts), radii)
 
 
 def _scenes(*sizes: int, actions: int) -> st.SearchStrategy[Inputs]:
@@ -216,7 +216,7 @@ def _model_error(scale: Fraction = ONE, **inputs: Any) -> Sides:
 
     def sides(state: int, action: int) -> Sides:
         error = model_error(agent, model, state, action)
-        radii = [found.radii[component] for component in agent.factoring.components(state, action)]
+        radii = [found.radii[component] for component in agent.components(state, action)]
         return Sides(error, max(radii, key=lambda radius: enclose(radius).low) * len(radii) * scale)
 
     return max(

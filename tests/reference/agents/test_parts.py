@@ -11,11 +11,11 @@ from pacmdp.reference.agents import rtdp_ie
 from pacmdp.reference.agents.fast import pel_estimates as estimates
 from pacmdp.reference.agents.fast import pel_members as members
 from pacmdp.reference.agents.fast import pel_plans as plans
+from pacmdp.reference.agents.fast import planner
 from pacmdp.reference.agents.fast.pel import Likelihood
 from pacmdp.reference.agents.fast.pel_lists import LOG_UNITS, LikelihoodFactor, PlausibleList, fixed_log
-from pacmdp.reference.agents.strehl import planner
-from pacmdp.reference.agents.strehl.optimism import ceiling_of_root
 from pacmdp.reference.errors import ImpossibleObservationError, LimitError
+from pacmdp.reference.exact import ceiling_of_root
 from pacmdp.reference.planning.rows import Row
 from pacmdp.reference.planning.tabulate import plan
 
@@ -237,7 +237,7 @@ def test_a_row_is_built_again_only_when_its_samples_change():
     agent.observe(Step(0, 0, F(0), 0))
     row = agent.row(0, 0)
     agent.observe(Step(0, 1, F(1), 0))
-    assert agent.row(0, 0) is row
+    assert agent.row(0, 0).successors is row.successors
 
 
 def test_a_copy_of_a_planner_keeps_its_plans_to_itself():
@@ -301,7 +301,7 @@ def test_steps_that_can_teach_nothing_are_not_looked_at():
     for _ in range(2):
         agent.observe(Step(0, 0, F(0), 0))
     assert agent.act(0) == 1
-    agent.factoring = agent.planner = None
+    agent.tree = agent.planner = None
     agent.observe(Step(0, 0, F(0), 0))
     assert (agent.act(0), agent.q_values(0)) == (1, (1, 2))
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Self
 
+from pacmdp.reference.agents.strehl import solve_clipped
 from pacmdp.reference.errors import LimitError
 from pacmdp.reference.planning.rows import Row, Table
 from pacmdp.reference.planning.solver import Solution, solve_table
@@ -83,23 +84,3 @@ class ExactPlanner:
             )
         self._policy = solution.policy
         return solution
-
-
-def solve_clipped(
-    table: Table, gamma: Fraction, ceiling: Fraction, clipped: frozenset[int], guess: Mapping[int, int]
-) -> tuple[Solution, frozenset[int]]:
-    """The V with V(s) = min(ceiling, max over a of the backup), and the states held at the ceiling.
-
-    This is a game: the agent maximises, and an opponent may stop it at any state by paying `ceiling`.
-    Improving both players at once can cycle. So the agent's side is solved exactly for each clipped set,
-    and only then does the opponent improve. Values fall at every round, so no set comes twice.
-    """
-    stop = (Row(ceiling),)
-    clipped = clipped.intersection(table)
-    while True:
-        solution = solve_table({**table, **dict.fromkeys(clipped, stop)}, gamma, guess)
-        released = {state for state in clipped if all(solution.backup(row) < ceiling for row in table[state])}
-        caught = {state for state in table if state not in clipped and solution.value(state) > ceiling}
-        if not released and not caught:
-            return solution, clipped
-        clipped, guess = (clipped - released) | caught, solution.policy

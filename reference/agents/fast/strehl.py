@@ -1,0 +1,188 @@
+"""The agents of `agents/strehl.py`, doing no work twice."""
+
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from fractions import Fraction
+from functools import cache, lru_cache
+from typing import Any, Self
+
+from pacmdp.reference import laws
+from pacmdp.reference.agents.fast.planner import ExactPlanner
+from pacmdp.reference.agents.indices import check_state, check_step
+from pacmdp.reference.agents.strehl import Estimate, FIE0Agent, FIEAgent, FRmaxAgent, Tally
+from pacmdp.reference.algorithms.strehl import FIE, FactoredAlgorithm
+from pacmdp.reference.models.base import END, Problem, acting_model
+from pacmdp.reference.models.trees import Component
+from pacmdp.reference.models.views import FactoredTree, FlatTree, ProductTree
+from pacmdp.reference.planning.rows import Row
+from pacmdp.reference.rewards import RewardScale
+from pacmdp.reference.step import Step
+
+_CACHED = 2**16
+
+
+class FastFRmax(FRmaxAgent):
+    """It plans only where it is asked, and keeps each answer until the samples that it rests on change.
+
+    updates: how many steps have changed the equations.
+    """
+
+    def __init__(
+        self, algorithm: FactoredAlgorithm, problem: Problem, gamma: Fraction, scale: RewardScale
+    ) -> None:
+        super().__init__(algorithm, problem, gamma, scale)
+        self.planner = ExactPlanner(gamma, self.ceiling)
+        self.updates = self._full = 0
+        self._states, self._couplings = problem.states.size, problem.coupling.size
+        self._q: dict[int, tuple[Fraction, ...]] = {}
+        self._allowed: dict[int, tuple[int, ...]] = {}
+        self._choices: dict[int, int] = {}
+        self._components: dict[tuple[int, int], Sequence[Component]] = {}
+        self._finished: set[tuple[int, int]] = set()  # Pairs whose steps can teach nothing more.
+        # Copies share the rest, which holds whatever the samples are.
+        self._rows: dict[tuple[int, int], tuple[Sequence[Component], list[Tally], Row]] = {}
+        self._mean_reward = cache(lambda state, action: acting_model(problem).mean_reward(state, action))
+
+    # Counting.
+
+    def observe(self, step: Step) -> None:
+        state, action, _, after, _, _, coupling, _, _, _ = step
+        # Most steps of a long run end here, so this makes no call. A finished pair's indices are in range.
+        if (
+            type(state) is type(action) is type(after) is type(coupling) is int
+            and (state, action) in self._finished
+            and 0 <= after < self._states
+            and 0 <= coupling < self._couplings
+        ):
+            return
+        check_step(self.problem, step)
+        grew = changed = False
+        for component, outcome in self.tree.observed(step):
+            if self.has_room(component):
+                self.keep_sample(component, outcome)
+                grew, changed = True, changed or bool(self.estimate(component))
+        if self.rewards_kept:
+            before = self.rewards.get((state, action))
+            self.keep_reward(step)
+            if self.rewards[state, action] is not before:
+                grew, changed = True, changed or all(map(self.estimate, self.components(state, action)))
+        if changed:
+            self.replan()
+        elif grew:
+            self._choices = {}
+        elif isinstance(self.tree, ProductTree):
+            self._finished.add((state, action))
+
+    def keep_sample(self, component: Component, outcome: Hashable) -> None:
+        if self._components and outcome not in self.samples.get(component, ()):
+            self._components = {}
+        super().keep_sample(component, outcome)
+        self._full += self.n[component] == self.m[component.factor]
+
+    def having_seen(self, samples: Mapping[Component, Mapping[Any, int]]) -> Self:
+        """A copy whose samples are these. A prescribed m_i may be too many to observe one by one."""
+        twin = self.copy()
+        twin.samples = {
+            each: {x: times for x, times in own.items() if times} for each, own in samples.items()
+        }
+        twin.n = {component: sum(tally.values()) for component, tally in samples.items()}
+        twin._full, twin._components, twin._finished = FRmaxAgent.learned(twin), {}, set()
+        twin.replan()
+        return twin
+
+    def components(self, state: int, action: int) -> Sequence[Component]:
+        if isinstance(self.tree, ProductTree):
+            return self.tree.components(state, action)
+        if (state, action) not in self._components:
+            self._components[state, action] = super().components(state, action)
+        return self._components[state, action]
+
+    def learned(self) -> int:
+        return self._full
+
+    # The empirical model.
+
+    def empirical_row(self, state: int, action: int, estimate: Estimate) -> Row:
+        if cached := self._rows.get((state, action)):
+            components, tallies, row = cached
+            if list(map(estimate, components)) == tallies:
+                return row
+        read: dict[Component, Tally] = {}
+        row = self.new_row(state, action, lambda component: read.setdefault(component, estimate(component)))
+        self._rows[state, action] = list(read), list(read.values()), row
+        return row
+
+    def new_row(self, state: int, action: int, estimate: Estimate) -> Row:
+        """Where every leaf pays R(s, a), Equation 7 is a product of whole numbers, and needs no walk."""
+        tree = self.tree
+        if not isinstance(tree, FactoredTree) and type(tree) is not FlatTree:
+            return super().empirical_row(state, action, estimate)
+        components = tree.components(state, action)
+        if not all(map(estimate, components)):
+            return Row(self.max_value)
+        tallies: list[Mapping[int, int]] = list(map(estimate, components))  # type: ignore[arg-type]
+        weights = self._product(state, action, tallies) if isinstance(tree, FactoredTree) else tallies[0]
+        onward = [successor for successor in weights if successor != END]
+        reward = Fraction(0) if self.rewards_kept else self._mean_reward(state, action)
+        total = math.prod(sum(tally.values()) for tally in tallies)
+        return Row(reward, onward, [weights[successor] for successor in onward], total)
+
+    def _product(self, state: int, action: int, tallies: Sequence[Mapping[int, int]]) -> Mapping[int, int]:
+        """The weight of each next state that does not end the episode."""
+        laws.check_outcome_count(math.prod(map(len, tallies)), "the agent's model")
+        weights = {0: 1}
+        for variable, tally in zip(self.problem.states.variables, tallies, strict=True):
+            size, seen = variable.size, sorted(tally.items())
+            weights = {
+                index * size + x: weight * times for index, weight in weights.items() for x, times in seen
+            }
+        if not self.problem.can_terminate:
+            return weights
+        ends = acting_model(self.problem).ends
+        return {after: weight for after, weight in weights.items() if not ends(state, action, after)}
+
+    # Planning and acting.
+
+    def replan(self) -> None:
+        """Drop the plan, because the equations have changed."""
+        self.updates += 1
+        self._q, self._allowed, self._choices = {}, {}, {}
+        self.planner.forget()
+
+    def q_values(self, state: int) -> tuple[Fraction, ...]:
+        check_state(self.problem, state)
+        if state not in self._q:
+            self._q[state] = self.planner.q_values(state, self.rows)
+        return self._q[state]
+
+    def allowed_actions(self, state: int) -> tuple[int, ...]:
+        if type(state) is not int or state not in self._allowed:
+            self._allowed[state] = super().allowed_actions(state)
+        return self._allowed[state]
+
+    def act(self, state: int) -> int:
+        if type(state) is not int or state not in self._choices:
+            self._choices[state] = super().act(state)
+        return self._choices[state]
+
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin.planner, twin._finished = self.planner.copy(), set(self._finished)
+        twin._q, twin._allowed, twin._choices = dict(self._q), dict(self._allowed), dict(self._choices)
+        twin._components = dict(self._components)
+        return twin
+
+
+class FastFIE(FastFRmax, FIEAgent):
+    """f-IE, with the same caches and one for its roots."""
+
+    def __init__(self, algorithm: FIE, problem: Problem, gamma: Fraction, scale: RewardScale) -> None:
+        super().__init__(algorithm, problem, gamma, scale)
+        self._bonus_term = lru_cache(_CACHED)(super().bonus_term)
+
+    def bonus_term(self, factor: int, count: int) -> Fraction:
+        return self._bonus_term(factor, count)
+
+
+class FastFIE0(FastFIE, FIE0Agent):
+    """f-IE0, likewise."""

@@ -1,1 +1,0 @@
-"""f-Rmax and f-IE, and the parts that they are made of."""
