@@ -5,7 +5,6 @@ from .api.calibrate import calibrate as calibrate
 from .api.check import check as check
 from .api.check_planner import PlannerResult as PlannerResult
 from .api.check_planner import check_planner as check_planner
-from .api.check_result import CheckResult as CheckResult
 from .api.describe import Description as Description
 from .api.describe import describe as describe
 from .api.explain import explain as explain
@@ -23,6 +22,7 @@ from .api.vectors import vectors as vectors
 from .api.verify import evaluate_claim as evaluate_claim
 from .api.verify import verify as verify
 from .bounds.catalogue import formula as formula
+from .conformance.result import CheckResult as CheckResult
 from .formats.arrays import from_arrays as from_arrays
 from .formats.gym import from_gym as from_gym
 from .formats.load import load as load

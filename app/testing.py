@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from pacmdp.api.check import Factory, check
-from pacmdp.api.check_result import CheckResult
-from pacmdp.render.check_text import check_text
+from pacmdp.conformance.result import CheckResult
+from pacmdp.render.check import check_text
 
 
 def assert_conforms(subject: Factory | str | Sequence[str], algorithm: str, **options: Any) -> CheckResult:

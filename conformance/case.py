@@ -27,11 +27,11 @@ class Allowance:
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class CheckCase:
     """A model, the settings that the subject is said to have, and what the user declares about it.
 
     max_value: the subject's own Vmax, if the user declares one.
-    measured: the rewards at stake, for a user's model. A probe has no penalty, so its whole range serves.
+    measured: the stakes (see `stakes.py`) of a user's model. Those of a probe are its reward range.
     narrowed: the tolerance is cut to what is small beside the stakes.
     """
 
@@ -75,7 +75,7 @@ class Case:
 
     @property
     def narrow_for_actions(self) -> Fraction:
-        """A shortfall at every step adds up, to as much as 1 / (1 - gamma) times itself."""
+        """The largest loss by one action that is small beside the stakes, even if it recurs at every step."""
         return WIDE_SHARE * self.stakes.least * (1 - self.settings.gamma)
 
     @property

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pacmdp.conformance.case import Case
+from pacmdp.conformance.case import CheckCase
 from pacmdp.conformance.pel.faults import FAULTS as PEL_FAULTS
-from pacmdp.conformance.pel.tracker import pel_tracker
+from pacmdp.conformance.pel.tracker import PelTracker
 from pacmdp.conformance.strehl.faults import FAULTS as STREHL_FAULTS
 from pacmdp.conformance.strehl.tracker import StrehlTracker
 from pacmdp.conformance.strehl.variants import VARIANTS
@@ -24,13 +24,13 @@ Change = Callable[[Any], Any]
 class Checker:
     """How an algorithm is judged. Each fault and variant lists the algorithms that can have it."""
 
-    tracker: Callable[[Case, Sequence[Change]], Tracker]
+    tracker: Callable[[CheckCase, Sequence[Change]], Tracker]
     faults: Sequence[Fault[Any]]
     variants: Sequence[Variant[Any]] = ()
 
 
 _STREHL = Checker(StrehlTracker, STREHL_FAULTS, VARIANTS)
-_PEL = Checker(pel_tracker, PEL_FAULTS)
+_PEL = Checker(PelTracker, PEL_FAULTS)
 CHECKERS = ByAlgorithm("checker", {FRmax: _STREHL, FIE: _STREHL, FIE0: _STREHL, PEL: _PEL, DPEL: _PEL})
 
 FAULTS: dict[str, Fault[Any]] = {fault.id: fault for fault in STREHL_FAULTS}
@@ -40,13 +40,13 @@ VARIANTS_BY_NAME = {variant.name: variant for variant in VARIANTS}
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """`changes` has one form of each variant, and then one of the fault."""
+    """The names of some variants and perhaps a fault, with the `changes` to a tracker's parts that make them."""
 
     variants: tuple[str, ...] = ()
     changes: tuple[Change, ...] = ()
     fault: str | None = None
 
-    def tracker(self, case: Case) -> Tracker:
+    def tracker(self, case: CheckCase) -> Tracker:
         """An agent that behaves as this hypothesis says."""
         return CHECKERS[case.algorithm].tracker(case, self.changes)
 

@@ -1,17 +1,129 @@
-"""From evidence to a verdict.
+"""From a subject's runs to a verdict.
 
-A subject is right if the algorithm, in some variant, allows every step. That decision is exact, and reads
-all the evidence. The search for a fault is only a diagnosis, and has a limit on its work.
+A hypothesis is the algorithm with some variants, and perhaps one fault. It *explains* a run if it allows every
+step. A subject is right if a hypothesis without a fault explains all its runs. That decision is exact, and
+reads every step. The search for a fault is only a diagnosis, and has a limit on its work.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeAlias
+import itertools
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple, TypeAlias
 
-from pacmdp.conformance.evidence import Divergence, Evidence, Outcome, Run
+from pacmdp.conformance.case import CheckCase
 from pacmdp.conformance.hypotheses import Hypothesis
-from pacmdp.conformance.tracker import Fault
+from pacmdp.conformance.probe import Probe
+from pacmdp.conformance.tracker import Fault, Mismatch, Tracker
 from pacmdp.reference.errors import LimitError
+from pacmdp.reference.step import Step
+
+# Following a step costs about a fifth of a tracker's unit of work.
+_STEPS_PER_UNIT = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One trajectory. `steps` starts it afresh at each call, so that a file is never held in memory."""
+
+    case: CheckCase
+    steps: Callable[[], Iterable[Step]]
+    probe: Probe | None = None
+
+    def prefix(self, length: int) -> "Run":
+        """The first `length` steps, read once."""
+        kept = list(itertools.islice(self.steps(), length))
+        return Run(self.case, lambda: kept, self.probe)
+
+
+class Divergence(NamedTuple):
+    """The first step of a run, from 0, that a hypothesis forbids. `tracker` has seen the steps before it."""
+
+    run: Run
+    number: int
+    step: Step
+    mismatch: Mismatch
+    tracker: Tracker
+
+
+@dataclass
+class Assessment:
+    """How well a hypothesis explains some runs.
+
+    complete: false if the limit on work was reached before any divergence.
+    steps: how many it allowed. inferred: the variants that its trackers found by themselves.
+    The other fields total those of `Tracker`.
+    """
+
+    divergence: Divergence | None = None
+    complete: bool = True
+    steps: int = 0
+    informative: int = 0
+    work: int = 0
+    exercised: Counter[str] = field(default_factory=Counter)
+    inferred: tuple[str, ...] = ()
+    may_lean: bool = False
+
+    @property
+    def explains(self) -> bool:
+        """Whether the hypothesis allows every step."""
+        return self.complete and self.divergence is None
+
+
+class RunSet:
+    """All the runs of one subject."""
+
+    def __init__(self, runs: Sequence[Run]) -> None:
+        self.runs = list(runs)
+
+    def test(self, hypothesis: Hypothesis, most_work: float = math.inf) -> Assessment:
+        """Follow each run until the first divergence."""
+        assessment = Assessment()
+        for place, run in enumerate(self.runs):
+            _follow(run, hypothesis.tracker(run.case), assessment, most_work)
+            if assessment.divergence:
+                # A run that refutes one hypothesis tends to refute the next.
+                self.runs.insert(0, self.runs.pop(place))
+            if not assessment.explains:
+                break
+        return assessment
+
+    def fit(self, hypothesis: Hypothesis, most_work: float) -> float:
+        """The steps that the hypothesis predicts, less twice those that it forbids. Higher is better.
+
+        Counting contradictions alone would favour a hypothesis under which every action ties.
+        """
+        score = 0
+        for run in self.runs:
+            tracker = hypothesis.tracker(run.case)
+            for step in run.steps():
+                score -= 2 * (tracker.judge(step) is not None)
+                if tracker.work > most_work:
+                    return -math.inf
+                tracker.observe(step)
+            score += tracker.informative
+        return score
+
+
+def _follow(run: Run, tracker: Tracker, assessment: Assessment, most_work: float) -> None:
+    judge, observe, limited, followed = tracker.judge, tracker.observe, most_work < math.inf, 0
+    for step in run.steps():
+        if mismatch := judge(step):
+            assessment.divergence = Divergence(run, followed, step, mismatch, tracker)
+            break
+        if limited and assessment.work + tracker.work > most_work:
+            assessment.complete = False
+            break
+        observe(step)
+        followed += 1
+    assessment.steps += followed
+    assessment.informative += tracker.informative
+    assessment.work += tracker.work + followed // _STEPS_PER_UNIT
+    assessment.may_lean |= tracker.may_lean
+    assessment.exercised.update(tracker.exercised())
+    assessment.inferred = tuple(dict.fromkeys((*assessment.inferred, *tracker.inferred())))
+
 
 Verdict: TypeAlias = Literal["conforms", "variant", "deviates", "inconclusive"]
 
@@ -25,8 +137,9 @@ _SEARCH_WORK = 400_000
 
 @dataclass(frozen=True)
 class Judgement:
-    """hypothesis: the variants that fit best. outcome: how they fared, without any fault.
+    """A verdict with its reasons.
 
+    hypothesis: the variants that fit best. assessment: how well they explain the runs, without any fault.
     diagnosis: a fault that explains all the evidence. closest: failing that, the best of those that explain
         the divergence.
     leaning: a step that passes only because the tolerance is wide.
@@ -34,7 +147,7 @@ class Judgement:
 
     verdict: Verdict
     hypothesis: Hypothesis
-    outcome: Outcome
+    assessment: Assessment
     divergence: Divergence | None = None
     diagnosis: str | None = None
     closest: str | None = None
@@ -44,130 +157,132 @@ class Judgement:
 
 def judge(runs: Sequence[Run], correct: Sequence[Hypothesis], faults: Sequence[Fault[Any]]) -> Judgement:
     """`correct` holds the acceptable hypotheses, with what the user declared first."""
-    evidence, declared = Evidence(runs), correct[0]
-    outcomes: dict[Hypothesis, Outcome] = {}
+    evidence, declared = RunSet(runs), correct[0]
+    assessments: dict[Hypothesis, Assessment] = {}
     for hypothesis in correct:
         if "replan-at-episode-end" in set(hypothesis.variants) - set(declared.variants) and not _episodic(
             runs
         ):
             continue
-        outcome = outcomes[hypothesis] = evidence.test(hypothesis)
-        if outcome.explains and (outcome.informative or hypothesis.variants == declared.variants):
-            return _passed(runs, hypothesis, outcome, declared, faults)
-    return _failed(runs, outcomes, faults)
+        assessment = assessments[hypothesis] = evidence.test(hypothesis)
+        if assessment.explains and (assessment.informative or hypothesis.variants == declared.variants):
+            return _passed(runs, hypothesis, assessment, declared, faults)
+    return _failed(runs, assessments, faults)
 
 
 def _episodic(runs: Sequence[Run]) -> bool:
-    """Whether "it never replans" is more than an excuse: with no episodes and no Q, it fits any actions."""
+    """Whether the runs can show a subject that replans only between episodes.
+
+    With no episode's end and no Q values, its first plan would stand for ever. All actions tie in that plan,
+    so the variant would explain any run.
+    """
     return any(
         run.case.problem.can_terminate or any(step.truncated or step.q is not None for step in run.steps())
         for run in runs
     )
 
 
-def _try(evidence: Evidence, hypothesis: Hypothesis, most_work: float) -> Outcome:
+def _try(evidence: RunSet, hypothesis: Hypothesis, most_work: float) -> Assessment:
     try:
         return evidence.test(hypothesis, most_work)
     except LimitError:  # A fault such as smoothing can make a model too large to plan in.
-        return Outcome(complete=False)
+        return Assessment(complete=False)
 
 
 def _passed(
     runs: Sequence[Run],
     hypothesis: Hypothesis,
-    outcome: Outcome,
+    assessment: Assessment,
     declared: Hypothesis,
     faults: Sequence[Fault[Any]],
 ) -> Judgement:
-    if outcome.may_lean:
-        narrowed = Evidence([replace(run, case=replace(run.case, narrowed=True)) for run in runs])
+    if assessment.may_lean:
+        narrowed = RunSet([replace(run, case=replace(run.case, narrowed=True)) for run in runs])
         if leaning := narrowed.test(hypothesis).divergence:
             unrefuted = tuple(fault.id for fault in faults)
-            return Judgement("inconclusive", hypothesis, outcome, not_ruled_out=unrefuted, leaning=leaning)
-    screen = Evidence([run.prefix(SCREENED_STEPS) for run in runs])
+            return Judgement("inconclusive", hypothesis, assessment, not_ruled_out=unrefuted, leaning=leaning)
+    screen = RunSet([run.prefix(SCREENED_STEPS) for run in runs])
     if hypothesis.variants != declared.variants:
         # An inferred variant must not excuse a fault that fits just as well.
         for suspect in (each for fault in faults for each in declared.with_fault(fault)):
-            most_work = 3 * outcome.work + _LEAST_WORK
-            if all(_try(each, suspect, most_work).explains for each in (screen, Evidence(runs))):
-                return Judgement("inconclusive", hypothesis, outcome, diagnosis=suspect.fault)
-    if not outcome.informative:
+            most_work = 3 * assessment.work + _LEAST_WORK
+            if all(_try(each, suspect, most_work).explains for each in (screen, RunSet(runs))):
+                return Judgement("inconclusive", hypothesis, assessment, diagnosis=suspect.fault)
+    if not assessment.informative:
         return Judgement(
-            "inconclusive", hypothesis, outcome, not_ruled_out=tuple(fault.id for fault in faults)
+            "inconclusive", hypothesis, assessment, not_ruled_out=tuple(fault.id for fault in faults)
         )
-    most_work = max(_LEAST_WORK, outcome.work if runs[0].probe else outcome.work // 20)
+    most_work = max(_LEAST_WORK, assessment.work if runs[0].probe else assessment.work // 20)
     possible = tuple(
         fault.id
         for fault in faults
         if not all(_try(screen, each, most_work).divergence for each in hypothesis.with_fault(fault))
     )
-    verdict: Verdict = "variant" if hypothesis.variants or outcome.inferred else "conforms"
-    return Judgement(verdict, hypothesis, outcome, not_ruled_out=possible)
+    verdict: Verdict = "variant" if hypothesis.variants or assessment.inferred else "conforms"
+    return Judgement(verdict, hypothesis, assessment, not_ruled_out=possible)
 
 
 def _failed(
-    runs: Sequence[Run], outcomes: dict[Hypothesis, Outcome], faults: Sequence[Fault[Any]]
+    runs: Sequence[Run], assessments: dict[Hypothesis, Assessment], faults: Sequence[Fault[Any]]
 ) -> Judgement:
-    refuted = [each for each, outcome in outcomes.items() if not outcome.explains]
+    refuted = [each for each, assessment in assessments.items() if not assessment.explains]
     # On one long run, the variants that lasted longest are the likeliest. Sorting keeps simpler ones first.
-    bases = refuted[:1] + sorted(refuted[1:], key=lambda each: -outcomes[each].steps * (len(runs) == 1))
-    length = max(outcomes[each].steps for each in refuted) + _STEPS_PAST_DIVERGENCE
-    screen = Evidence([run.prefix(min(length, SCREENED_STEPS)) for run in runs])
-    for base, suspect in _explanations(screen, Evidence(runs), bases, faults):
+    bases = refuted[:1] + sorted(refuted[1:], key=lambda each: -assessments[each].steps * (len(runs) == 1))
+    length = max(assessments[each].steps for each in refuted) + _STEPS_PAST_DIVERGENCE
+    screen = RunSet([run.prefix(min(length, SCREENED_STEPS)) for run in runs])
+    for base, suspect in _explanations(screen, RunSet(runs), bases, faults):
         return Judgement(
-            "deviates", base, outcomes[base], _earliest(runs, base, outcomes[base]), suspect.fault
+            "deviates", base, assessments[base], _earliest(runs, base, assessments[base]), suspect.fault
         )
-    for hypothesis, outcome in outcomes.items():
-        if outcome.explains:
+    for hypothesis, assessment in assessments.items():
+        if assessment.explains:
             return Judgement(
-                "inconclusive", hypothesis, outcome, not_ruled_out=tuple(fault.id for fault in faults)
+                "inconclusive", hypothesis, assessment, not_ruled_out=tuple(fault.id for fault in faults)
             )
     simple = [each for each in bases if len(each.variants) <= len(bases[0].variants) + 1]
     if len(runs) == 1:
         # A stale plan forbids little, so lasting longest is not enough for it: it must also fit better.
         fresh = [each for each in refuted if "replan-at-episode-end" not in each.variants] or refuted
-        simple = [max(group, key=lambda each: outcomes[each].steps) for group in (fresh, refuted)]
+        simple = [max(group, key=lambda each: assessments[each].steps) for group in (fresh, refuted)]
     base = max(simple, key=lambda each: screen.fit(each, _FIT_WORK) - _VARIANT_PRICE * len(each.variants))
-    divergence = _earliest(runs, base, outcomes[base])
-    plain = _earliest(runs, bases[0], outcomes[bases[0]])
+    divergence = _earliest(runs, base, assessments[base])
+    plain = _earliest(runs, bases[0], assessments[bases[0]])
     if plain[:2] == divergence[:2]:
         # The variants change nothing about this divergence, so they would only be a guess.
         base, divergence = bases[0], plain
     closest = _closest(screen, base, faults, divergence)
-    return Judgement("deviates", base, outcomes[base], divergence, closest=closest)
+    return Judgement("deviates", base, assessments[base], divergence, closest=closest)
 
 
 def _explanations(
-    screen: Evidence, whole: Evidence, bases: Sequence[Hypothesis], faults: Sequence[Fault[Any]]
+    screen: RunSet, whole: RunSet, bases: Sequence[Hypothesis], faults: Sequence[Fault[Any]]
 ) -> Iterator[tuple[Hypothesis, Hypothesis]]:
     # A variant under which most actions tie fits nearly anything, so it must predict its share of steps too.
     work_left, least_predicted = _SEARCH_WORK, max(0, screen.fit(bases[0], _FIT_WORK) / 2)
     for base in bases:
         for suspect in (each for fault in faults for each in base.with_fault(fault)):
             for evidence in (screen, whole):
-                outcome = _try(evidence, suspect, work_left)
-                work_left -= outcome.work
-                if not outcome.explains:
+                assessment = _try(evidence, suspect, work_left)
+                work_left -= assessment.work
+                if not assessment.explains:
                     break
             else:
-                if outcome.informative > (0 if base is bases[0] else least_predicted):
+                if assessment.informative > (0 if base is bases[0] else least_predicted):
                     yield base, suspect
             if work_left <= 0:
                 return
 
 
-def _closest(
-    screen: Evidence, base: Hypothesis, faults: Sequence[Fault[Any]], shown: Divergence
-) -> str | None:
+def _closest(screen: RunSet, base: Hypothesis, faults: Sequence[Fault[Any]], shown: Divergence) -> str | None:
     """Of the faults that account for the divergence `shown`, the one that fits best, if any beats no fault."""
     if shown.number >= SCREENED_STEPS:
         return None
-    lead_up = Evidence([shown.run.prefix(shown.number + 1)])
+    lead_up = RunSet([shown.run.prefix(shown.number + 1)])
     suspects = (each for fault in faults for each in base.with_fault(fault))
     fitting = [each for each in suspects if _try(lead_up, each, _FIT_WORK).explains]
     return max([base, *fitting], key=lambda each: screen.fit(each, _FIT_WORK)).fault
 
 
-def _earliest(runs: Sequence[Run], base: Hypothesis, outcome: Outcome) -> Divergence:
-    each = [outcome] if len(runs) == 1 else [Evidence([run]).test(base) for run in runs]
+def _earliest(runs: Sequence[Run], base: Hypothesis, assessment: Assessment) -> Divergence:
+    each = [assessment] if len(runs) == 1 else [RunSet([run]).test(base) for run in runs]
     return min((own.divergence for own in each if own.divergence), key=lambda found: found.number)

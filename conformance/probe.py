@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from pacmdp.conformance.case import Allowance, Case
+from pacmdp.conformance.case import Allowance, CheckCase
 from pacmdp.formats.toml import parse_toml
 from pacmdp.reference.algorithms.base import AgentOptions, AgentSettings, Algorithm
 from pacmdp.reference.models.base import Problem
@@ -34,7 +34,7 @@ class Probe:
         """The model."""
         return parse_toml(self.source, self.name)
 
-    def case(self, algorithm: type[Algorithm], allowance: Allowance) -> Case:
+    def case(self, algorithm: type[Algorithm], allowance: Allowance) -> CheckCase:
         """The probe as a case for `algorithm`."""
         problem = self.problem
         assert problem.discount is not None
@@ -47,4 +47,4 @@ class Probe:
         )
         scale = reward_range(problem, None, means=False)
         settings = AgentSettings(algorithm.read(problem, options), problem.discount, scale, delta=self.delta)
-        return Case(problem, settings, allowance=allowance)
+        return CheckCase(problem, settings, allowance=allowance)

@@ -30,7 +30,7 @@ class Stakes(NamedTuple):
 
 
 def stakes_among(numbers: Iterable[Fraction]) -> Stakes | None:
-    """None if they are all equal."""
+    """The stakes of `numbers`, or None if they are all equal."""
     gaps = [high - low for low, high in itertools.pairwise(sorted(set(numbers)))]
     if not gaps:
         return None
@@ -39,7 +39,7 @@ def stakes_among(numbers: Iterable[Fraction]) -> Stakes | None:
 
 
 def stakes_of_rewards(rewards: Iterable[Fraction], *, can_terminate: bool) -> Stakes | None:
-    """An ended episode pays 0 for ever, so 0 is then one of the rewards."""
+    """The stakes of a model's `rewards`. An ended episode pays 0 for ever, so 0 is then one of them."""
     levels = {*rewards, *[Fraction(0)] * can_terminate}
     found = stakes_among(levels)
     # Among n random numbers the least gap is about 1/n of the usual one. Past that, most gaps are penalties.
@@ -47,7 +47,7 @@ def stakes_of_rewards(rewards: Iterable[Fraction], *, can_terminate: bool) -> St
 
 
 def reward_stakes(problem: Problem, visited: Iterable[int]) -> Stakes | None:
-    """From the mean rewards of all states or, in a large model, of the first that were `visited`."""
+    """The stakes of `problem`, from all its states or, if it is large, from the first that were `visited`."""
     actions = range(min(problem.actions.size, MOST_PAIRS))
     states = set()
     for state in range(problem.states.size) if problem.states.size * len(actions) <= MOST_PAIRS else visited:

@@ -38,7 +38,7 @@ class Tracker(ABC):
 
     informative: the steps so far at which a subject could have been seen to be wrong.
     work: a measure of the time spent, in units of about 10 microseconds, that is the same on any machine.
-    may_lean: false if every step so far would surely pass at a narrow tolerance too.
+    may_lean: whether some step so far may have passed only because the tolerance is wide.
     """
 
     informative = 0

@@ -7,7 +7,7 @@ from pacmdp.conformance.hypotheses import Hypothesis, faults_of
 from pacmdp.conformance.live.messages import init_message, observe_message
 from pacmdp.conformance.live.probing import crafted_probes
 from pacmdp.conformance.probe import Probe
-from pacmdp.formats.traces.records import plausible_record
+from pacmdp.formats.traces.writer import plausible_record
 from pacmdp.reference.algorithms.base import Algorithm
 from pacmdp.reference.exact import fraction_text
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from pacmdp.formats.files import read_text, reading
 from pacmdp.formats.planner_table import kind_of, read_planner_table
-from pacmdp.formats.traces.elements import folded
+from pacmdp.formats.traces.cells import folded
 from pacmdp.reference.errors import InputError, LimitError, located, quoted
 from pacmdp.reference.exact import brief, exact
 from pacmdp.reference.models.base import Model

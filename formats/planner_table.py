@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from pacmdp.formats.tables import DECIMAL_COMMA, number_table, open_lines
 from pacmdp.formats.traces import cells
-from pacmdp.formats.traces.elements import ElementReader, folded
+from pacmdp.formats.traces.cells import ElementReader, folded
 from pacmdp.reference.errors import InputError, located, quoted
 from pacmdp.reference.exact import fraction_text
 from pacmdp.reference.models.base import Model

@@ -3,17 +3,16 @@
 import os
 import shlex
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from dataclasses import replace
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Unpack
 
 from pacmdp.api.agents import check_spelling, read_settings
-from pacmdp.api.check_result import CheckResult
-from pacmdp.api.check_trace import check_trace
 from pacmdp.api.inputs import ModelSource, as_problem
-from pacmdp.conformance.case import Allowance, Case
+from pacmdp.conformance.case import Allowance, CheckCase
 from pacmdp.conformance.hypotheses import correct_hypotheses
+from pacmdp.conformance.result import CheckResult
+from pacmdp.conformance.trace import check_trace
 from pacmdp.formats.files import guard_outputs
 from pacmdp.reference.algorithms import algorithm_named
 from pacmdp.reference.algorithms.base import AgentOptions
@@ -25,7 +24,6 @@ from pacmdp.reference.settings import not_negative
 Factory = Callable[[dict[str, Any]], Any]
 
 _MAX_TIMEOUT = 10**6
-_MAX_VALUE = 10**300
 
 
 def check(
@@ -78,7 +76,7 @@ def check(
     correct = correct_hypotheses(chosen, declared, infer=not strict)
     if trace is not None:
         case = _case(model, algorithm, options, vmax, allowance)
-        return replace(check_trace(Path(trace), case, correct, progress), notes=case.problem.notes)
+        return check_trace(Path(trace), case, correct, progress)
     flat = options.pop("flat", False)
     for option, value in {"MODEL": model, "vmax": vmax, **options}.items():
         if value is not None:
@@ -87,27 +85,21 @@ def check(
             )
 
     # Imported here, so that judging a trace never loads Hypothesis.
-    from pacmdp.api.check_live import check_live
-    from pacmdp.conformance.live.objects import ObjectSubject
+    from pacmdp.conformance.live.probing import Interview
     from pacmdp.conformance.live.program import ProgramSubject
+    from pacmdp.conformance.live.subject import ObjectSubject
 
     count, seed = whole(random_models, "random models", least=0), whole(seed, "seed", least=0)
     guard_outputs(folders=[save])
-    with ExitStack() as stack:
-        return check_live(
-            ObjectSubject(agent)
-            if agent
-            else stack.enter_context(ProgramSubject(command or "", _seconds(timeout))),
-            _subject_name(command, agent),
-            chosen,
-            correct,
-            allowance,
-            flat=flat,
-            random_models=count,
-            seed=seed,
-            save=None if save is None else Path(save),
-            progress=progress,
+    with (
+        nullcontext(ObjectSubject(agent))
+        if agent
+        else ProgramSubject(command or "", _seconds(timeout)) as subject
+    ):
+        interview = Interview(
+            subject, _subject_name(command, agent), chosen, correct, allowance, flat, progress
         )
+        return interview.check(count, seed, None if save is None else Path(save))
 
 
 def _declared_by_options(options: AgentOptions) -> list[str]:
@@ -145,7 +137,7 @@ def _case(
     options: AgentOptions,
     vmax: Number | None,
     allowance: Allowance,
-) -> Case:
+) -> CheckCase:
     if model is None:
         raise InputError(
             "model", "a trace can be judged only on its model", "Name the model that it was logged on."
@@ -157,12 +149,4 @@ def _case(
     max_value = None if vmax is None else exact_number(vmax, "vmax")
     if max_value == settings.reward_range.max_value(settings.gamma):
         max_value = None
-    case = Case(problem, settings, max_value, allowance)
-    top = max(abs(settings.reward_range.low), abs(settings.reward_range.high)) + sum(settings.beta or ())
-    if settings.m and max(top / (1 - settings.gamma), abs(max_value or top), case.tolerance) > _MAX_VALUE:
-        raise InputError(
-            "check",
-            "the values or the tolerance pass 1e300, and Q is compared in floats",
-            "Use smaller rewards, --beta, --vmax or --tolerance.",
-        )
-    return case
+    return CheckCase(problem, settings, max_value, allowance)

@@ -16,8 +16,7 @@ from pacmdp.api.agents import read_settings
 from pacmdp.api.inputs import ModelSource, as_problem
 from pacmdp.formats.files import guard_outputs
 from pacmdp.formats.load import model_files
-from pacmdp.formats.traces.records import StepWriter
-from pacmdp.formats.traces.writer import trace_writer
+from pacmdp.formats.traces.writer import StepWriter, trace_writer
 from pacmdp.reference.agents.base import Agent
 from pacmdp.reference.algorithms.base import AgentOptions, AgentSettings
 from pacmdp.reference.display import Displayed

@@ -18,8 +18,7 @@ from pacmdp.experiments.statistics import Estimate, mean_estimate, share_estimat
 from pacmdp.experiments.world import World, build_world
 from pacmdp.formats.files import guard_outputs
 from pacmdp.formats.load import model_files
-from pacmdp.formats.traces.records import StepWriter
-from pacmdp.formats.traces.writer import trace_writer
+from pacmdp.formats.traces.writer import StepWriter, trace_writer
 from pacmdp.reference.algorithms.base import AgentOptions, AgentSettings
 from pacmdp.reference.display import Displayed
 from pacmdp.reference.errors import InputError, LimitError

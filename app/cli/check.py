@@ -67,8 +67,7 @@ def check(
 ) -> None:
     """Judge an implementation from a trace, or by probing it live."""
     from pacmdp.api.check import check
-    from pacmdp.render.check_json import check_document
-    from pacmdp.render.check_text import check_text
+    from pacmdp.render.check import check_document, check_text
 
     with progress_bar("steps" if trace else "probes", None) as progress, hypothesis_scratch():
         result = check(

@@ -9,7 +9,6 @@ from typing import Any
 from pacmdp.api.bound_result import BoundResult
 from pacmdp.api.calibrate import Calibration
 from pacmdp.api.check_planner import PlannerResult
-from pacmdp.api.check_result import CheckResult
 from pacmdp.api.describe import Description
 from pacmdp.api.explain import Explanation
 from pacmdp.api.run import RunResult
@@ -18,10 +17,11 @@ from pacmdp.api.solve import SolveResult
 from pacmdp.api.sweep import Sweep
 from pacmdp.api.verify import ClaimResult, Evaluation, Verification
 from pacmdp.bounds.route import Route
+from pacmdp.conformance.result import CheckResult
 from pacmdp.reference.exact import show, show_count
 from pacmdp.render.bound_text import basis_text, bound_text, factor_kinds, sample_size_text
 from pacmdp.render.calibration import calibration_text
-from pacmdp.render.check_text import check_text
+from pacmdp.render.check import check_text
 from pacmdp.render.description import description_text
 from pacmdp.render.explanation import explanation_text
 from pacmdp.render.notebook_html import claim_text, explanation_html, preformatted, route_html, route_text

@@ -6,7 +6,7 @@ from fractions import Fraction
 from pacmdp.api.run import RunResult
 from pacmdp.reference.algorithms.base import AgentSettings
 from pacmdp.reference.exact import show, show_count
-from pacmdp.render.check_text import numbers_text
+from pacmdp.render.check import numbers_text
 from pacmdp.render.documents import Document, ends, size, value, values
 from pacmdp.render.text import blocks, bullets, exact_or_near, paragraph, rounded, some_names, table
 

@@ -5,11 +5,14 @@ from collections.abc import Callable, Hashable
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from pacmdp.conformance.case import Case
+import numpy as np
+
+from pacmdp.conformance.case import CheckCase
+from pacmdp.reference.agents.fast.pel_members import Members
 from pacmdp.reference.algorithms.pel import EliminationAlgorithm
 from pacmdp.reference.errors import LimitError
 from pacmdp.reference.exact import fraction_text
-from pacmdp.reference.models.base import Family, Model, Outcome, Problem
+from pacmdp.reference.models.base import Family, Model, Problem, acting_model
 from pacmdp.reference.step import Step
 
 PROTOCOL_VERSION = 1
@@ -19,7 +22,7 @@ Message: TypeAlias = dict[str, Any]
 Writer: TypeAlias = Callable[[Fraction], float | str]
 
 
-def init_message(case: Case) -> Message:
+def init_message(case: CheckCase) -> Message:
     """The settings and all that the algorithm may know of the model."""
     number = _writer(case.allowance.exact)
     max_value = (
@@ -62,7 +65,7 @@ def observe_message(step: Step, exact: bool) -> Message:
     }
 
 
-def set_sizes(case: Case) -> tuple[int, ...]:
+def set_sizes(case: CheckCase) -> tuple[int, ...]:
     """The size of each set of parameter values that the algorithm tests. Strehl's algorithms have none."""
     learner = case.settings.learner
     if not isinstance(learner, EliminationAlgorithm):
@@ -74,16 +77,14 @@ def _writer(exact: bool) -> Writer:
     return fraction_text if exact else float
 
 
-def _model(case: Case, number: Writer) -> Message:
+def _model(case: CheckCase, number: Writer) -> Message:
     problem = case.problem
     sizes = {"states": problem.states.size, "actions": problem.actions.size}
     if isinstance(learner := case.settings.learner, EliminationAlgorithm):
         return sizes | _family(
             learner.family(problem), set_sizes(case), number, decomposed=learner.decomposed
         )
-    model = problem.true_model() if isinstance(problem, Family) else problem
-    assert isinstance(model, Model)
-    return sizes | _structure(model, number, flat=case.flat)
+    return sizes | _structure(acting_model(problem), number, flat=case.flat)
 
 
 def _structure(model: Model, number: Writer, *, flat: bool) -> Message:
@@ -110,7 +111,7 @@ def _structure(model: Model, number: Writer, *, flat: bool) -> Message:
 def _family(family: Family, sets: tuple[int, ...], number: Writer, *, decomposed: bool) -> Message:
     count = family.parameters.size
     _check_size(family, family.states.size * family.actions.size * count)
-    values = [_component_values(family, parameter) for parameter in range(count)]
+    values = np.transpose(Members(family, decomposed=decomposed).component_values).tolist()
     entries = 0
 
     def outcomes(state: int, action: int) -> list[Message]:
@@ -124,7 +125,10 @@ def _family(family: Family, sets: tuple[int, ...], number: Writer, *, decomposed
                 math.prod((row[value] for row, value in zip(factors, own, strict=True)), start=Fraction(1))
                 for own in values
             )
-            entry = _outcome(outcome, number) | {"probability": list(map(number, chances))}
+            entry = outcome._asdict() | {
+                "reward": number(outcome.reward),
+                "probability": list(map(number, chances)),
+            }
             if decomposed:
                 entry["likelihood"] = [list(map(number, row)) for row in factors]
             listed.append(entry)
@@ -135,18 +139,6 @@ def _family(family: Family, sets: tuple[int, ...], number: Writer, *, decomposed
         "parameters": values if decomposed else [[parameter] for parameter in range(count)],
         "outcomes": _by_pair(family, outcomes),
     }
-
-
-def _component_values(family: Family, parameter: int) -> list[int]:
-    positions = family.parameters.positions(parameter)
-    return [
-        family.component_space(component).index(positions[slot] for slot in slots)
-        for component, slots in enumerate(family.components)
-    ]
-
-
-def _outcome(outcome: Outcome, number: Writer) -> Message:
-    return outcome._asdict() | {"reward": number(outcome.reward)}
 
 
 def _by_pair(problem: Problem, entry: Callable[[int, int], Any]) -> list[list[Any]]:

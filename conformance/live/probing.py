@@ -1,9 +1,12 @@
-"""Questions a live subject: crafted probes first, then random models that Hypothesis shrinks."""
+"""Judging a live subject: crafted probes first, then random models, of which one that fails is shrunk and saved."""
 
+import hashlib
 import random
+import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import hypothesis
@@ -11,16 +14,20 @@ from hypothesis.errors import NoSuchExample
 from hypothesis.strategies import SearchStrategy
 
 from pacmdp.conformance.case import Allowance
-from pacmdp.conformance.evidence import Evidence, Run
-from pacmdp.conformance.hypotheses import Hypothesis
-from pacmdp.conformance.live.subject import Subject, SubjectFailure
+from pacmdp.conformance.hypotheses import Hypothesis, faults_of
+from pacmdp.conformance.judge import Run, RunSet, judge
+from pacmdp.conformance.live.subject import LiveSubject, SubjectFailure
 from pacmdp.conformance.pel import probes as pel_probes
-from pacmdp.conformance.pel import random_probes as pel_random
 from pacmdp.conformance.probe import Probe
+from pacmdp.conformance.result import CheckResult, case_options, report
+from pacmdp.conformance.searching import quiet_settings
 from pacmdp.conformance.strehl import probes as strehl_probes
+from pacmdp.formats.files import make_folder, replacing
+from pacmdp.formats.traces.writer import StepWriter, trace_writer
 from pacmdp.reference.algorithms.base import Algorithm, ByAlgorithm
 from pacmdp.reference.algorithms.pel import DPEL, PEL
 from pacmdp.reference.algorithms.strehl import FIE, FIE0, FRmax
+from pacmdp.reference.exact import show
 from pacmdp.reference.step import Step
 
 _MAX_SHRINKS = 300
@@ -37,7 +44,7 @@ _STREHL = Probes(
     lambda algorithm: strehl_probes.crafted(algorithm.name),
     lambda algorithm, flat: strehl_probes.random_probes(algorithm.name, flat=flat),
 )
-_PEL = Probes(pel_probes.crafted, lambda algorithm, flat: pel_random.random_probes(algorithm))
+_PEL = Probes(pel_probes.crafted, lambda algorithm, flat: pel_probes.random_probes(algorithm))
 PROBES = ByAlgorithm("probes", {FRmax: _STREHL, FIE: _STREHL, FIE0: _STREHL, PEL: _PEL, DPEL: _PEL})
 
 
@@ -46,48 +53,80 @@ def crafted_probes(algorithm: type[Algorithm], *, flat: bool) -> list[Probe]:
     return [probe for probe in PROBES[algorithm].crafted(algorithm) if len(probe.m) <= 1 or not flat]
 
 
+@dataclass
 class Interview:
-    """A subject with all that it has answered. `asking` is the probe and the steps answered so far."""
+    """A subject, what the user says it is, and all that it has answered.
 
-    def __init__(
-        self,
-        subject: Subject,
-        algorithm: type[Algorithm],
-        allowance: Allowance,
-        progress: Callable[[int], None] | None = None,
-    ) -> None:
-        self._subject, self._algorithm, self._allowance, self._progress = (
-            subject,
-            algorithm,
-            allowance,
-            progress,
+    correct: the hypotheses that count as right. flat: it is given only models with one factor.
+    asked: the probes so far. asking: the latest of them, with the steps answered.
+    """
+
+    subject: LiveSubject
+    name: str
+    algorithm: type[Algorithm]
+    correct: Sequence[Hypothesis]
+    allowance: Allowance
+    flat: bool
+    progress: Callable[[int], None] | None = None
+    runs: list[Run] = field(default_factory=list)
+    asked: int = 0
+    asking: tuple[Probe, list[Step]] | None = None
+
+    def check(self, random_models: int, seed: int, save: Path | None) -> CheckResult:
+        """The verdict on the crafted probes, and then on random models if those pass."""
+        try:
+            self.runs += [self.ask(probe) for probe in crafted_probes(self.algorithm, flat=self.flat)]
+            self.ask_random(random_models, seed)
+        except SubjectFailure as failure:
+            return self._breakdown(failure, save)
+        faults = faults_of(self.algorithm, flat=self.flat, exact=self.allowance.exact)
+        judgement = judge(self.runs, self.correct, faults)
+        divergence = judgement.divergence
+        tolerance = max(run.case.tolerance for run in ([divergence.run] if divergence else self.runs))
+        result = replace(report(judgement, self.runs[0], self.name), probes=self.asked, tolerance=tolerance)
+        if save is None or divergence is None or divergence.run.probe is None:
+            return result
+        case, answered = divergence.run.case, list(divergence.run.steps())
+        folder = _save(save, divergence.run.probe, self.algorithm, answered[: divergence.number + 1])
+        command = ["pacmdp", "check", str(folder / "model.toml"), "--trace", str(folder / "trace.jsonl")]
+        options = f"{case_options(case, result.variants)} --tolerance {show(case.tolerance)} --strict"
+        return replace(result, saved=folder, replay=f"{shlex.join(command)} {options}")
+
+    def _breakdown(self, failure: SubjectFailure, save: Path | None) -> CheckResult:
+        assert self.asking is not None
+        probe, answered = self.asking
+        return CheckResult(
+            self.algorithm.name,
+            self.name,
+            "deviates",
+            failure.message,
+            step=len(answered),
+            probe=probe.name,
+            diagnosis=failure.kind,
+            tolerance=probe.case(self.algorithm, self.allowance).tolerance,
+            probes=self.asked,
+            stderr=failure.stderr,
+            saved=save and _save(save, probe, self.algorithm, probe.script[: len(answered) + 1]),
         )
-        self.runs: list[Run] = []
-        self.asked = 0
-        self.asking: tuple[Probe, list[Step]] | None = None
 
     def ask(self, probe: Probe) -> Run:
         """Ask for an action before each step of the script."""
-        case = probe.case(self._algorithm, self._allowance)
+        case = probe.case(self.algorithm, self.allowance)
         answered: list[Step] = []
         self.asking, self.asked = (probe, answered), self.asked + 1
-        self._subject.start(case)
+        self.subject.start(case)
         for step in probe.script:
-            reply = self._subject.act(step.state)
-            self._subject.observe(step)
+            reply = self.subject.act(step.state)
+            self.subject.observe(step)
             answered.append(step._replace(chosen=reply.action, q=reply.q, plausible=reply.plausible))
-        if self._progress:
-            self._progress(self.asked)
+        if self.progress:
+            self.progress(self.asked)
         return Run(case, lambda: answered, probe)
 
-    def ask_crafted(self, *, flat: bool) -> None:
-        """Add the crafted probes to `runs`."""
-        self.runs += [self.ask(probe) for probe in crafted_probes(self._algorithm, flat=flat)]
-
-    def ask_random(self, correct: Sequence[Hypothesis], *, flat: bool, count: int, seed: int) -> None:
+    def ask_random(self, count: int, seed: int) -> None:
         """Add up to `count` random probes to `runs`. If one fails, add its smallest failing form and stop."""
-        evidence = Evidence(self.runs)
-        fitting = (each for each in correct if evidence.test(each).explains)
+        evidence = RunSet(self.runs)
+        fitting = (each for each in self.correct if evidence.test(each).explains)
         candidates = [next(fitting, None)]
         if candidates[0] is None or not count:
             return
@@ -97,10 +136,10 @@ class Interview:
         answers: dict[object, bool] = {}
 
         def refutes_all(run: Run) -> bool:
-            if any(each and Evidence([run]).test(each).explains for each in candidates):
+            if any(each and RunSet([run]).test(each).explains for each in candidates):
                 return False
             candidates.extend(fitting)
-            return not any(each and Evidence([run]).test(each).explains for each in candidates[1:])
+            return not any(each and RunSet([run]).test(each).explains for each in candidates[1:])
 
         def fails(probe: Probe) -> bool:
             key = probe.source, probe.script, probe.m, probe.beta, probe.delta
@@ -117,9 +156,9 @@ class Interview:
 
         with suppress(NoSuchExample):
             hypothesis.find(
-                PROBES[self._algorithm].random(self._algorithm, flat=flat),
+                PROBES[self.algorithm].random(self.algorithm, flat=self.flat),
                 fails,
-                settings=_settings(count),
+                settings=quiet_settings(count, [hypothesis.Phase.generate, hypothesis.Phase.shrink]),
                 random=random.Random(seed),
             )
         if broken:
@@ -127,13 +166,16 @@ class Interview:
         self.runs += failures[-1:]
 
 
-def _settings(count: int) -> hypothesis.settings:
-    return hypothesis.settings(
-        max_examples=count,
-        database=None,
-        deadline=None,
-        derandomize=False,
-        phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
-        verbosity=hypothesis.Verbosity.quiet,
-        suppress_health_check=list(hypothesis.HealthCheck),
-    )
+def _save(parent: Path, probe: Probe, algorithm: type[Algorithm], steps: Sequence[Step]) -> Path:
+    """The folder is named after its contents, so that a new failure never overwrites another."""
+    digest = hashlib.sha256(repr((probe.source, algorithm.name, steps)).encode()).hexdigest()[:8]
+    folder = parent / f"pacmdp-failure-{digest}"
+    make_folder(folder)
+    with replacing(folder / "model.toml") as scratch:
+        scratch.write_text(probe.source, encoding="utf-8")
+    with trace_writer(
+        folder / "trace.jsonl", StepWriter(probe.problem, nested_plausible=algorithm.decomposed)
+    ) as write:
+        for step in steps:
+            write(step)
+    return folder

@@ -1,7 +1,8 @@
-"""One account of what the subject has eliminated.
+"""A branch: one possibility for which parameter values the subject has eliminated.
 
-Floats can put an exact tie on either side, so a tie makes a value doubtful: the subject may or may not have it.
-A branch with few doubts is split into one for each way. One with many keeps them, and allows what any way would.
+When a likelihood ratio equals the threshold, a subject that works in floats may keep the value or drop it. We
+call that value *doubtful*. A branch with few doubtful values is split, into one for each subset that may have
+been kept. A branch with many stays whole, and allows whatever any of those subsets would.
 """
 
 import copy
@@ -48,7 +49,7 @@ class Branch:
         return possible, members.composite(certain) if all(certain) else possible[:0]
 
     def key(self) -> Hashable:
-        """Branches have seen the same steps, so those with equal keys have the same future."""
+        """Equal for branches that will behave alike. All have seen the same steps, so likelihoods are left out."""
         held = None if self.held is None else self.held.tobytes()
         return self.possible(), tuple(self.doubtful), held, self.picks_again
 
@@ -99,7 +100,7 @@ class Branch:
         return plausible.likeliest()
 
     def _surely_beaten(self, index: int, values: Sequence[int]) -> list[int]:
-        """A doubtful value may be gone, and so beat nothing."""
+        """Those of `values` that a certain survivor eliminates. A doubtful one may be gone, so does not count."""
         return [
             value
             for best in self.likeliest_certain(index)[:1]

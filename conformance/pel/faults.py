@@ -1,25 +1,148 @@
-"""The named faults of PEL and D-PEL."""
+"""The named faults of PEL and D-PEL, each made by replacing a part of the tracker.
+
+Faulty forms of step 2 allow any way of breaking ties. Those of step 4 see where a step led, and not what it paid.
+"""
 
 import math
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any
 
-from pacmdp.conformance.pel.parts import Parts
-from pacmdp.conformance.pel.wrong_choices import Frozen, Likeliest
-from pacmdp.conformance.pel.wrong_likelihoods import NextStateLikelihood, TransitionLikelihood
+import numpy as np
+
+from pacmdp.conformance.pel.branch import Branch
+from pacmdp.conformance.pel.plans import Tables, TolerantPlans
+from pacmdp.conformance.pel.tracker import Optimism, PelParts
 from pacmdp.conformance.tracker import Fault
+from pacmdp.reference.agents.fast.pel import Likelihood, StepFactors
+from pacmdp.reference.agents.fast.pel_lists import LikelihoodFactor
+from pacmdp.reference.agents.fast.pel_members import Indices, Members
 from pacmdp.reference.agents.pel import threshold
 from pacmdp.reference.algorithms.pel import DPEL, PEL
+from pacmdp.reference.models.base import Outcome
+from pacmdp.reference.step import Step
+
+
+class Likeliest(Optimism):
+    """Acts on a parameter of the greatest likelihood."""
+
+    reads_likelihoods = True
+
+    def actions(self, plans: TolerantPlans, branch: Branch, state: int) -> tuple[int, ...]:
+        likeliest = [
+            (*branch.likeliest_certain(index), *doubts) for index, doubts in enumerate(branch.doubtful)
+        ]
+        return plans.good_actions(plans.members.composite(likeliest), state)
+
+
+@dataclass(frozen=True)
+class Frozen(Optimism):
+    """Picks the parameter with the greatest mean V* on some states, and keeps it until any elimination.
+
+    ranked_on: those states, given the present one.
+    until_its_own: it is kept until it is itself eliminated.
+    """
+
+    ranked_on: Callable[[TolerantPlans, int], Sequence[int]]
+    until_its_own: bool = False
+
+    def actions(self, plans: TolerantPlans, branch: Branch, state: int) -> tuple[int, ...]:
+        return plans.good_actions(self._candidates(plans, branch, state), state)
+
+    def acted(self, tables: Tables, branch: Branch, state: int, action: int | None) -> None:
+        held = self._candidates(tables.plans, branch, state)
+        if action is not None and len(held) > 1:
+            held = tables.plans.favouring(held, state, action)
+        if branch.held is None or len(held) != len(branch.held) or branch.picks_again:
+            branch.held, branch.picks_again, branch.allowed = held, False, {}
+
+    def eliminated(self, tables: Tables, branch: Branch) -> None:
+        if self.until_its_own and branch.held is not None:
+            left = np.intersect1d(branch.held, tables.members.composite(branch.possible()))
+            branch.picks_again = len(left) < len(branch.held) or any(branch.doubtful)
+            branch.held = left
+        else:
+            branch.held = None
+
+    def _candidates(self, plans: TolerantPlans, branch: Branch, state: int) -> Indices:
+        if branch.held is not None and not branch.picks_again:
+            return branch.held
+        possible, certain = branch.composites(plans.members)
+        picked = plans.nearly_optimistic(possible, certain, self.ranked_on(plans, state))
+        return picked if branch.held is None else np.union1d(branch.held, picked)
+
+
+_Factors = Sequence[Sequence[Fraction]]
+
+
+class TransitionLikelihood(Likelihood):
+    """The probability of the next state and of termination, summed over rewards and coupling values.
+
+    That sum need not be a product over components. D-PEL's lists then each see its mean over the other lists.
+    """
+
+    def __init__(self, members: Members) -> None:
+        super().__init__(members)
+        self._by_move: dict[Hashable, StepFactors] = {}
+        self._by_terms: dict[Hashable, StepFactors] = {}
+
+    def seen(self, outcome: Outcome | Step) -> Hashable:
+        """The part of an outcome that counts."""
+        return outcome.next_state, outcome.terminated
+
+    def of(self, step: Step) -> StepFactors:
+        key = step.state, step.action, self.seen(step)
+        if key not in self._by_move:
+            joint = super().of(step)
+            outcomes = self.members.likelihoods(step.state, step.action)
+            terms = tuple(
+                tuple(map(tuple, factors))
+                for outcome, factors in outcomes.items()
+                if self.seen(outcome) == key[2]
+            )
+            if terms not in self._by_terms:
+                self._by_terms[terms] = joint if len(terms) == 1 else self._summed(terms)
+            self._by_move[key] = self._by_terms[terms]
+        return self._by_move[key]
+
+    def _summed(self, terms: Sequence[_Factors]) -> StepFactors:
+        if self.members.decomposed:
+            sums = [_mean_over_others(terms, component) for component in range(len(terms[0]))]
+        else:
+            thetas = zip(*(values.tolist() for values in self.members.component_values), strict=True)
+            sums = [[sum((_product(factors, theta) for factors in terms), Fraction(0)) for theta in thetas]]
+        return [[LikelihoodFactor(own, np.arange(len(own)))] if len(set(own)) > 1 else [] for own in sums]
+
+
+class NextStateLikelihood(TransitionLikelihood):
+    """The probability of the next state alone."""
+
+    def seen(self, outcome: Outcome | Step) -> Hashable:
+        return outcome.next_state
+
+
+def _product(factors: _Factors, theta: Sequence[int]) -> Fraction:
+    return math.prod((own[value] for own, value in zip(factors, theta, strict=True)), start=Fraction(1))
+
+
+def _mean_over_others(terms: Sequence[_Factors], component: int) -> list[Fraction]:
+    """For each value of `component`, the sum of `terms` averaged over the other components, up to a constant."""
+    weights = [math.prod(sum(own) for i, own in enumerate(factors) if i != component) for factors in terms]
+    return [
+        sum((weight * p for weight, p in zip(weights, column, strict=True)), Fraction(0))
+        for column in zip(*(factors[component] for factors in terms), strict=True)
+    ]
+
 
 _BOTH = (PEL, DPEL)
 
 
-def _swap(**changes: Any) -> Callable[[Parts], Parts]:
+def _swap(**changes: Any) -> Callable[[PelParts], PelParts]:
     return lambda parts: replace(parts, **changes)
 
 
-FAULTS: tuple[Fault[Parts], ...] = (
+FAULTS: tuple[Fault[PelParts], ...] = (
     Fault(
         "threshold-without-3",
         _BOTH,

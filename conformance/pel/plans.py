@@ -5,15 +5,19 @@ Float bounds on V* and Q* settle nearly every question. A member is solved exact
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple, TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pacmdp.conformance.case import CheckCase
+from pacmdp.reference.agents.fast.pel import Likelihood
 from pacmdp.reference.agents.fast.pel_estimates import Floats
 from pacmdp.reference.agents.fast.pel_members import Indices, Members
 from pacmdp.reference.agents.fast.pel_plans import Plans
+from pacmdp.reference.algorithms.pel import EliminationAlgorithm
 
 Mask: TypeAlias = NDArray[np.bool_]
 
@@ -139,3 +143,38 @@ class TolerantPlans(Plans):
                 surely_good=v_high[:, None] - q_low <= tolerance - slack,
                 maybe_good=~(v_low[:, None] - q_high > tolerance + slack),
             )
+
+
+class Tables:
+    """What all trackers of one case share: the members, and their plans and likelihoods once these are needed.
+
+    Nothing here refers to the case, so it is all freed with it.
+    """
+
+    def __init__(self, case: CheckCase) -> None:
+        self.members = Members(
+            EliminationAlgorithm.family(case.problem), decomposed=case.algorithm.decomposed
+        )
+        self._gamma, self._tolerance = case.settings.gamma, case.tolerance
+        self._likelihoods: dict[type[Likelihood], Likelihood] = {}
+
+    @cached_property
+    def plans(self) -> TolerantPlans:
+        """V* and Q* of every member."""
+        return TolerantPlans(self.members, self._gamma, self._tolerance)
+
+    def likelihood(self, kind: type[Likelihood]) -> Likelihood:
+        """The one likelihood of this kind."""
+        if kind not in self._likelihoods:
+            self._likelihoods[kind] = kind(self.members)
+        return self._likelihoods[kind]
+
+
+_TABLES: WeakKeyDictionary[CheckCase, Tables] = WeakKeyDictionary()
+
+
+def tables_of(case: CheckCase) -> Tables:
+    """The tables of `case`."""
+    if case not in _TABLES:
+        _TABLES[case] = Tables(case)
+    return _TABLES[case]

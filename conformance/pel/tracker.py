@@ -1,17 +1,57 @@
 """Exact PEL or D-PEL on the subject's own trajectory, along every side of a tie that it may have taken."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
 
-from pacmdp.conformance.case import Case
-from pacmdp.conformance.pel.branch import Branch
-from pacmdp.conformance.pel.parts import Parts
-from pacmdp.conformance.pel.tables import tables_of
+from pacmdp.conformance.case import CheckCase
+from pacmdp.conformance.pel.branch import Branch, Tie
+from pacmdp.conformance.pel.plans import Tables, TolerantPlans, tables_of
 from pacmdp.conformance.tracker import Expectation, Mismatch, Tracker
-from pacmdp.reference.agents.fast.pel import StepFactors
+from pacmdp.reference.agents.fast.pel import Likelihood, StepFactors
+from pacmdp.reference.agents.pel import threshold
 from pacmdp.reference.algorithms.pel import DPEL, PEL, EliminationAlgorithm
 from pacmdp.reference.errors import InputError
 from pacmdp.reference.exact import brief
 from pacmdp.reference.step import Step
+
+
+class Optimism:
+    """Steps 2 and 3: a good action of a plausible parameter whose V* is within the tolerance of the greatest."""
+
+    # Whether the actions can change on a step that eliminates nothing.
+    reads_likelihoods = False
+
+    def actions(self, plans: TolerantPlans, branch: Branch, state: int) -> tuple[int, ...]:
+        """The actions that the subject may take."""
+        return plans.optimistic_actions(*branch.composites(plans.members), state)
+
+    def acted(self, tables: Tables, branch: Branch, state: int, action: int | None) -> None:
+        """Note that the subject was in `state`, and chose `action` if that is known."""
+
+    def eliminated(self, tables: Tables, branch: Branch) -> None:
+        """Note that a list has changed."""
+
+
+def _fixed_threshold(first: Sequence[int], present: Sequence[int], delta: Fraction) -> Fraction:
+    return threshold(first, delta)
+
+
+@dataclass(frozen=True)
+class PelParts:
+    """By default, those of the paper.
+
+    threshold: the limit on the likelihood ratio, from the lists' first sizes, their present sizes and delta.
+    threshold_at_once: the present sizes are read just before each test, and not at the start of the step.
+    tie: what becomes of a value whose ratio equals the threshold.
+    """
+
+    threshold: Callable[[Sequence[int], Sequence[int], Fraction], Fraction] = _fixed_threshold
+    threshold_at_once: bool = False
+    tie: Tie = "keep"
+    likelihood: type[Likelihood] = Likelihood
+    choice: Optimism = field(default_factory=Optimism)
+
 
 MAX_BRANCHES = 32
 EMPTIED = "lists emptied"
@@ -27,18 +67,16 @@ _EQUATIONS = {
 }
 
 
-def pel_tracker(case: Case, changes: Sequence[Callable[[Parts], Parts]] = ()) -> Tracker:
-    """The tracker of `case`, with the fault forms in `changes`."""
-    parts = Parts(tie="keep" if case.allowance.exact else "either")
-    for change in changes:
-        parts = change(parts)
-    return _PelTracker(case, parts)
+class PelTracker(Tracker):
+    """`changes` turn the paper's parts into a fault's.
 
+    What `judge` learns about the branches takes effect in `observe`, so a step can be judged again.
+    """
 
-class _PelTracker(Tracker):
-    """What `judge` learns about the branches takes effect in `observe`, so a step can be judged again."""
-
-    def __init__(self, case: Case, parts: Parts) -> None:
+    def __init__(self, case: CheckCase, changes: Sequence[Callable[[PelParts], PelParts]] = ()) -> None:
+        parts = PelParts(tie="keep" if case.allowance.exact else "either")
+        for change in changes:
+            parts = change(parts)
         learner = case.settings.learner
         assert isinstance(learner, EliminationAlgorithm)
         self._case, self._parts, self._delta = case, parts, learner.delta

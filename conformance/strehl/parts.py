@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cache, lru_cache
 from typing import Any, Literal, TypeAlias
 
-from pacmdp.conformance.case import Case
+from pacmdp.conformance.case import CheckCase
 from pacmdp.reference.agents.fast.planner import ExactPlanner
 from pacmdp.reference.agents.fast.strehl import FastFIE, FastFIE0, FastFRmax
 from pacmdp.reference.algorithms.base import ByAlgorithm
@@ -57,7 +57,7 @@ class Parts:
     agent, options: the class whose overrides it has, and the keywords of that class.
     """
 
-    case: Case
+    case: CheckCase
     algorithm: FactoredAlgorithm
     tree: StepTree
     known_at: tuple[int, ...]
@@ -88,7 +88,7 @@ class Parts:
 
 
 @lru_cache(maxsize=256)
-def correct_parts(case: Case) -> Parts:
+def correct_parts(case: CheckCase) -> Parts:
     """The paper's algorithm, clipped. Trackers of one case share its tree."""
     settings, algorithm = case.settings, case.settings.learner
     assert isinstance(algorithm, FactoredAlgorithm)

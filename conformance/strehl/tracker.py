@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from pacmdp.conformance.case import Case
+from pacmdp.conformance.case import CheckCase
 from pacmdp.conformance.strehl.parts import Parts, correct_parts
 from pacmdp.conformance.tracker import Expectation, Mismatch, Tracker
 from pacmdp.reference.algorithms.strehl import FIE, FIE0, FRmax
@@ -43,7 +43,7 @@ def _is_missing(value: Fraction | float) -> bool:
 class StrehlTracker(Tracker):
     """A learner sees the steps, and the `_acting` agent is that learner as of its last plan."""
 
-    def __init__(self, case: Case, changes: Sequence[Callable[[Parts], Parts]] = ()) -> None:
+    def __init__(self, case: CheckCase, changes: Sequence[Callable[[Parts], Parts]] = ()) -> None:
         parts = correct_parts(case)
         for change in changes:
             parts = change(parts)

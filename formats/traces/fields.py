@@ -1,16 +1,207 @@
-"""The fields of one logged step, checked against the model."""
+"""The fields of one logged step: which columns hold them, and the model's exact outcome that they stand for.
 
-from collections.abc import Mapping, Sequence
+Matching a step to that outcome also fills in what the log left out.
+"""
+
+import difflib
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from pacmdp.formats.traces import cells
-from pacmdp.formats.traces.columns import REQUIRED
-from pacmdp.formats.traces.elements import ElementReader
-from pacmdp.formats.traces.outcomes import Logged, Matcher
-from pacmdp.reference.errors import InputError, quoted
-from pacmdp.reference.models.base import Family, Problem
+from pacmdp.formats.traces.cells import ElementReader, folded
+from pacmdp.reference.errors import ImpossibleObservationError, InputError, quoted
+from pacmdp.reference.exact import brief, to_decimal
+from pacmdp.reference.models.base import Family, Model, Outcome, Problem
 from pacmdp.reference.step import Step
+
+REQUIRED = ("state", "action", "reward", "next_state")
+VALUES = ("q", "plausible")
+_OPTIONAL = ("terminated", "truncated", "done", "coupling", "chosen")
+_FIELDS = {folded(field): field for field in (*REQUIRED, *_OPTIONAL, *VALUES)}
+_USUAL_NAMES = {
+    "state": ("s", "obs", "observation"),
+    "action": ("a",),
+    "reward": ("r",),
+    "next_state": ("ns", "s2", "s'", "sp", "nextobs", "nextobservation"),
+}
+
+
+def field_of(name: str) -> str | None:
+    """The field that the column `name` belongs to: "state" for both "State" and "state.x"."""
+    return _FIELDS.get(folded(name.partition(".")[0].replace("-", "")))
+
+
+class Columns:
+    """The positions among `names` of the fields in `wanted`. `state` wins over `state.x`, if both are there."""
+
+    def __init__(self, names: Sequence[str], wanted: Iterable[str]) -> None:
+        found: dict[str, dict[str, int]] = {field: {} for field in wanted}
+        for position, name in enumerate(names):
+            if (field := field_of(name)) in found:
+                part = name.partition(".")[2].strip()
+                if found[field].setdefault(part, position) != position:
+                    raise InputError("", f"{quoted(name)} appears twice", "Keep one.")
+        self._whole = {field: parts[""] for field, parts in found.items() if "" in parts}
+        self._parts = {field: parts for field, parts in found.items() if parts and "" not in parts}
+        self.positions = [*self._whole.values(), *(at for own in self._parts.values() for at in own.values())]
+
+    def gather(self, row: Sequence[Any]) -> dict[str, Any]:
+        """Each field's cell, or a dict of its parts. A field whose cells are all empty is left out."""
+        fields = {field: row[at] for field, at in self._whole.items() if not _is_empty(row[at])}
+        for field, parts in self._parts.items():
+            if not all(_is_empty(row[at]) for at in parts.values()):
+                fields[field] = {part: row[at] for part, at in parts.items()}
+        return fields
+
+
+def _is_empty(cell: object) -> bool:
+    # Not every blank: "none" may be the name of an action.
+    return not cell.strip() if isinstance(cell, str) else cells.is_blank(cell)
+
+
+def transition_columns(names: Sequence[str], required: Iterable[str]) -> Columns:
+    """The columns that say what happened. A missing one is refused, with its likeliest misspelling."""
+    present = set(map(field_of, names))
+    for field in required:
+        if field not in present:
+            raise InputError("", f"there is no {quoted(field)}", _hint(field, names))
+    return Columns(names, (*REQUIRED, *_OPTIONAL))
+
+
+def _hint(field: str, names: Sequence[str]) -> str:
+    unknown = {folded(name.partition(".")[0]): name for name in names if field_of(name) is None}
+    near = [name for name in _USUAL_NAMES[field] if name in unknown]
+    near += difflib.get_close_matches(folded(field), unknown, n=1)
+    if near:
+        return f"Rename {quoted(unknown[near[0]])} if it is that."
+    return "A step needs state, action, reward and next_state."
+
+
+# A few roundings in single precision, and the ten decimals that pandas keeps in JSON.
+_RELATIVE_ROUNDING = Fraction(1, 2**21)
+_ABSOLUTE_ROUNDING = Fraction(1, 10**10)
+_CACHED_PAIRS = 4096
+
+
+class Logged(NamedTuple):
+    """A transition as a log gives it. None is a field that it leaves out."""
+
+    state: int
+    action: int
+    reward: Fraction
+    next_state: int
+    terminated: bool | None = None
+    coupling: int | None = None
+
+
+class Matcher:
+    """Finds the model's outcome for a logged transition. A family allows whatever one of its members does."""
+
+    def __init__(self, problem: Problem, *, tolerance: Fraction, needs_coupling: bool) -> None:
+        self._problem, self._tolerance, self._needs_coupling = problem, tolerance, needs_coupling
+        self._family_outcomes = lru_cache(_CACHED_PAIRS)(self._list_family_outcomes)
+
+    def outcome(self, logged: Logged) -> Outcome:
+        """The one outcome that `logged` can be."""
+        possible = self._possible(logged, logged.coupling)
+        if not possible:
+            raise self._unreachable(logged)
+        if logged.terminated is not None:
+            possible = [each for each in possible if each.terminated == logged.terminated]
+            if not possible:
+                raise self._wrong_ending(logged)
+        possible = self._paying(logged, possible)
+        if len({each.terminated for each in possible}) > 1:
+            raise InputError(
+                "",
+                f"{self._move(logged)} may or may not end the episode, and the trace does not say",
+                "Log terminated, apart from truncated.",
+            )
+        if self._needs_coupling and len(possible) > 1:
+            names = ", ".join(variable.name for variable in self._problem.coupling.variables)
+            raise InputError(
+                "coupling",
+                f"it is missing, and {len(possible)} values fit {self._move(logged)}",
+                f"Log coupling ({quoted(names)}): the likelihood depends on it.",
+            )
+        return possible[0]
+
+    def _possible(self, logged: Logged, coupling: int | None) -> Sequence[Outcome]:
+        if isinstance(self._problem, Model):
+            return self._problem.outcomes_into(logged.state, logged.action, logged.next_state, coupling)
+        outcomes = self._family_outcomes(logged.state, logged.action).get(logged.next_state, [])
+        return [each for each in outcomes if coupling in (None, each.coupling)]
+
+    def _list_family_outcomes(self, state: int, action: int) -> dict[int, list[Outcome]]:
+        assert isinstance(self._problem, Family)
+        by_next_state: dict[int, list[Outcome]] = {}
+        for outcome in self._problem.likelihoods(state, action):
+            by_next_state.setdefault(outcome.next_state, []).append(outcome)
+        return by_next_state
+
+    def _paying(self, logged: Logged, possible: Sequence[Outcome]) -> list[Outcome]:
+        """The outcomes that pay the logged reward: exactly, or else to float rounding, or else to the tolerance."""
+        if exactly := [each for each in possible if each.reward == logged.reward]:
+            return exactly
+        rounding = _ABSOLUTE_ROUNDING + _RELATIVE_ROUNDING * abs(logged.reward)
+        for slack in (rounding, self._tolerance):
+            near = [each for each in possible if abs(each.reward - logged.reward) <= slack]
+            if len({each.reward for each in near}) > 1:
+                raise InputError(
+                    "reward",
+                    f"{brief(logged.reward)} could be {_rewards(near)}",
+                    "Log more digits, or lower the tolerance.",
+                )
+            if near:
+                return near
+        raise ImpossibleObservationError(
+            "reward",
+            f"{self._move(logged)} pays {_rewards(possible)}, not {brief(logged.reward)}",
+            f"Log the model's own reward, to within {to_decimal(max(rounding, self._tolerance), 2, 'down'):g}.",
+        )
+
+    def _move(self, logged: Logged) -> str:
+        states, actions = self._problem.states, self._problem.actions
+        parts = (
+            states.describe(logged.state),
+            actions.describe(logged.action),
+            states.describe(logged.next_state),
+        )
+        return "the step from state {} by action {} to state {}".format(*map(shortened, parts))
+
+    def _unreachable(self, logged: Logged) -> InputError:
+        anywhere = " under every parameter" if isinstance(self._problem, Family) else ""
+        given = ""
+        if logged.coupling is not None and self._problem.coupling.variables:
+            given = f" with coupling {shortened(self._problem.coupling.describe(logged.coupling))}"
+        return ImpossibleObservationError(
+            "",
+            f"{self._move(logged)}{given} has probability 0{anywhere}",
+            "Check that this is the run's model, that indices count from 0, and that next_state is"
+            " logged before any reset.",
+        )
+
+    def _wrong_ending(self, logged: Logged) -> InputError:
+        cause, fix = (
+            ("does not end the episode", "If a time limit ended it, mark it truncated.")
+            if logged.terminated
+            else ("ends the episode", "Mark it terminated.")
+        )
+        return ImpossibleObservationError("terminated", f"in the model, {self._move(logged)} {cause}", fix)
+
+
+def shortened(description: str) -> str:
+    """A state or an action for a message."""
+    text = description if len(description) <= 120 else description[:117] + "..."
+    return f"({text})" if "=" in text else text
+
+
+def _rewards(outcomes: Iterable[Outcome]) -> str:
+    rewards = sorted({outcome.reward for outcome in outcomes})
+    return " or ".join(map(brief, rewards[:5])) + " or others" * (len(rewards) > 5)
+
 
 Fields = Mapping[str, Any]
 Sets = Sequence[Sequence[int]]

@@ -15,9 +15,15 @@ from typing import Any, TypeVar
 from pydantic_core import from_json
 
 from pacmdp.formats.tables import Lines, named_table, open_lines
-from pacmdp.formats.traces.columns import VALUES, Columns, field_of, transition_columns
-from pacmdp.formats.traces.fields import FieldReader
-from pacmdp.formats.traces.outcomes import Matcher, shortened
+from pacmdp.formats.traces.fields import (
+    VALUES,
+    Columns,
+    FieldReader,
+    Matcher,
+    field_of,
+    shortened,
+    transition_columns,
+)
 from pacmdp.formats.traces.writer import is_csv
 from pacmdp.reference.errors import InputError
 from pacmdp.reference.models.base import Problem

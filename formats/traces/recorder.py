@@ -10,8 +10,7 @@ import gymnasium
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Discrete
 
-from pacmdp.formats.traces.records import Shape, StepWriter
-from pacmdp.formats.traces.writer import trace_writer
+from pacmdp.formats.traces.writer import Shape, StepWriter, trace_writer
 from pacmdp.reference.environment import Environment, step_of
 from pacmdp.reference.errors import InputError, LimitError, ModelError, quoted
 from pacmdp.reference.exact import exact

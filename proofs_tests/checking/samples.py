@@ -5,9 +5,9 @@ from fractions import Fraction
 
 import hypothesis
 
+from pacmdp.conformance.searching import quiet_settings
 from pacmdp.proofs_tests.checking.checks import HypothesisUnmet, Inequality, Inputs, Random
 from pacmdp.proofs_tests.checking.reals import enclose
-from pacmdp.proofs_tests.checking.search import quiet_settings
 
 _MOST = 60
 

@@ -8,28 +8,15 @@ from fractions import Fraction
 from typing import Any
 
 import hypothesis
-from hypothesis import HealthCheck, Phase, Verbosity
+from hypothesis import Phase
 
+from pacmdp.conformance.searching import quiet_settings
 from pacmdp.proofs_tests.checking.checks import HypothesisUnmet, Inequality, Inputs, Random, Sides
 from pacmdp.proofs_tests.checking.values import holds, inputs_text, ratio
 
 
 class _Refuted(Exception):
     pass
-
-
-def quiet_settings(cases: int, phases: list[Phase]) -> hypothesis.settings:
-    """Hypothesis with nothing stored or printed, whatever profile the caller has loaded."""
-    return hypothesis.settings(
-        max_examples=cases,
-        phases=phases,
-        database=None,
-        deadline=None,
-        derandomize=False,
-        verbosity=Verbosity.quiet,
-        report_multiple_bugs=False,
-        suppress_health_check=list(HealthCheck),
-    )
 
 
 @dataclass

@@ -16,11 +16,11 @@ from typing import NamedTuple, Self
 
 from pacmdp.reference.agents.base import Agent
 from pacmdp.reference.agents.indices import check_state, check_step
-from pacmdp.reference.errors import InputError, LimitError
-from pacmdp.reference.exact import brief, ceiling_of_root, exact, show_count
+from pacmdp.reference.errors import LimitError
+from pacmdp.reference.exact import ceiling_of_root, exact, show_count
 from pacmdp.reference.models.base import Problem
 from pacmdp.reference.rewards import RewardScale
-from pacmdp.reference.settings import read_gamma
+from pacmdp.reference.settings import not_negative, read_gamma
 from pacmdp.reference.step import Step
 
 GRID = 2**64
@@ -42,9 +42,7 @@ class RtdpIe(Agent):
     """`scale` is the range of the rewards, and `beta` the size of the bonus."""
 
     def __init__(self, problem: Problem, gamma: Fraction, scale: RewardScale, beta: Fraction) -> None:
-        self._problem, self._gamma, self._beta = problem, read_gamma(gamma), exact(beta, "beta")
-        if self._beta < 0:
-            raise InputError("beta", f"{brief(self._beta)} is negative", "Give a bonus of 0 or more.")
+        self._problem, self._gamma, self._beta = problem, read_gamma(gamma), not_negative(beta, "beta")
         if problem.actions.size > MAX_ACTIONS:
             raise LimitError(
                 problem.name,

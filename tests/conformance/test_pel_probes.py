@@ -10,7 +10,7 @@ import pytest
 from pacmdp.conformance.case import Allowance
 from pacmdp.conformance.pel.faults import FAULTS
 from pacmdp.conformance.pel.probes import crafted
-from pacmdp.conformance.pel.tracker import EMPTIED, pel_tracker
+from pacmdp.conformance.pel.tracker import EMPTIED, PelTracker
 from pacmdp.reference.algorithms.pel import DPEL, PEL
 from pacmdp.reference.models.base import Outcome
 
@@ -32,7 +32,7 @@ def case_of(probe, algorithm):
 @cache
 def follow(probe, algorithm, *changes):
     """The actions allowed before each step, whatever was chosen earlier, and what was exercised."""
-    tracker, allowed = pel_tracker(case_of(probe, algorithm), changes), []
+    tracker, allowed = PelTracker(case_of(probe, algorithm), changes), []
     for step in probe.script:
         allowed.append(set(tracker.expectation(step.state).allowed))
         tracker.observe(step)

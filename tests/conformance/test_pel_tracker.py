@@ -11,13 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from plain_pel import PlainDPel, PlainPel, component_vectors, optimal_q, tabulate_members
 
-from pacmdp.conformance.case import Allowance, Case
+from pacmdp.conformance.case import Allowance, CheckCase
 from pacmdp.conformance.pel import tracker as tracker_module
 from pacmdp.conformance.pel.faults import FAULTS
-from pacmdp.conformance.pel.probes import crafted
-from pacmdp.conformance.pel.random_probes import random_probes
-from pacmdp.conformance.pel.tables import tables_of
-from pacmdp.conformance.pel.tracker import EMPTIED, pel_tracker
+from pacmdp.conformance.pel.plans import tables_of
+from pacmdp.conformance.pel.probes import crafted, random_probes
+from pacmdp.conformance.pel.tracker import EMPTIED, PelTracker
 from pacmdp.reference.agents.fast import pel_plans as plans
 from pacmdp.reference.agents.fast.pel import d_pel, pel
 from pacmdp.reference.algorithms.base import AgentSettings
@@ -40,7 +39,7 @@ each_algorithm = pytest.mark.parametrize("algorithm", AGENTS)
 
 def case_of(family, algorithm=PEL, gamma=HALF, delta=HALF, **allowance):
     scale = reward_range(family, None, means=False)
-    return Case(
+    return CheckCase(
         family,
         AgentSettings(algorithm(Fraction(delta)), gamma, scale, delta=Fraction(delta)),
         allowance=Allowance(**allowance),
@@ -83,7 +82,7 @@ def observe_plainly(agent, step):
 @settings(max_examples=settings().max_examples // 2)
 def test_the_reference_is_accepted_and_exactly_its_actions_are_allowed(algorithm, data):
     probe = data.draw(random_probes(algorithm))
-    exact, loose = (pel_tracker(probe.case(algorithm, Allowance(exact=flag))) for flag in (True, False))
+    exact, loose = (PelTracker(probe.case(algorithm, Allowance(exact=flag))) for flag in (True, False))
     agent = AGENTS[algorithm](probe.problem, probe.problem.discount, probe.delta)
     for step in probe.script:
         allowed = agent.allowed_actions(step.state)
@@ -99,7 +98,7 @@ def test_the_reference_is_accepted_and_exactly_its_actions_are_allowed(algorithm
 @settings(max_examples=settings().max_examples // 2)
 def test_the_tolerance_means_what_it_says(probe, tolerance):
     case = probe.case(DPEL, Allowance(tolerance=tolerance, exact=True))
-    tracker, plain = pel_tracker(case), plain_agent(case)
+    tracker, plain = PelTracker(case), plain_agent(case)
     for step in probe.script:
         rows = [plain.q[theta][step.state] for theta in plain.composite()]
         near = [row for row in rows if max(row) >= max(map(max, rows)) - tolerance]
@@ -120,12 +119,12 @@ def test_the_tolerance_means_what_it_says(probe, tolerance):
 def test_the_tolerance_is_inclusive_and_in_the_models_units(unit, biases, gap):
     family = coins(*biases, unit=unit)
     for tolerance, allowed in ((gap, (REST, FLIP)), (gap - Fraction(1, 10**30), (FLIP,))):
-        assert pel_tracker(case_of(family, tolerance=tolerance * unit)).expectation(0).allowed == allowed
+        assert PelTracker(case_of(family, tolerance=tolerance * unit)).expectation(0).allowed == allowed
 
 
 def test_a_discount_too_near_1_for_floats():
     case = case_of(coins("1/4", "3/4"), gamma=1 - Fraction(1, 10**20), tolerance=Fraction(1, 100))
-    assert pel_tracker(case).expectation(0).allowed == (FLIP,)
+    assert PelTracker(case).expectation(0).allowed == (FLIP,)
 
 
 @pytest.mark.parametrize("exact", [False, True])
@@ -133,12 +132,12 @@ def test_both_sides_of_a_tie_are_accepted_unless_the_subject_is_exact(exact):
     """The threshold is 6, and tails, heads, tails, ... take the ratio to 6, 1, 6, ..."""
     case = case_of(coins("1/7", "6/7"), exact=exact)
     rest = HEADS._replace(chosen=REST)
-    assert verdicts(pel_tracker(case), [TAILS, HEADS] * 50) == [None] * 100
-    assert verdicts(pel_tracker(case), [TAILS, rest, rest]) == [None] + ["action" if exact else None] * 2
+    assert verdicts(PelTracker(case), [TAILS, HEADS] * 50) == [None] * 100
+    assert verdicts(PelTracker(case), [TAILS, rest, rest]) == [None] + ["action" if exact else None] * 2
     # Having shown one side, the subject is held to it.
-    assert verdicts(pel_tracker(case), [TAILS, HEADS, rest])[2] == "action"
-    assert verdicts(pel_tracker(case), [TAILS, rest, HEADS])[2] == (None if exact else "action")
-    assert verdicts(pel_tracker(case), [TAILS, HEADS._replace(plausible=[[0]])])[1] == "plausible"
+    assert verdicts(PelTracker(case), [TAILS, HEADS, rest])[2] == "action"
+    assert verdicts(PelTracker(case), [TAILS, rest, HEADS])[2] == (None if exact else "action")
+    assert verdicts(PelTracker(case), [TAILS, HEADS._replace(plausible=[[0]])])[1] == "plausible"
 
 
 @pytest.mark.parametrize("room", [1, 4, 32])
@@ -149,7 +148,7 @@ def test_any_way_through_many_ties_is_accepted(room, shows_survivors, monkeypatc
     biases = [Fraction(1, 3), Fraction(2, 3)] * 3 + [Fraction(2, 3)]
     case = case_of(coins(*biases), delta=Fraction(18, 32))
     for seed in range(25):
-        generator, tracker = random.Random(seed), pel_tracker(case)
+        generator, tracker = random.Random(seed), PelTracker(case)
         likelihoods = dict.fromkeys(range(len(biases)), Fraction(1))
         for _ in range(60):
             step = generator.choice([TAILS, HEADS])
@@ -168,7 +167,7 @@ def test_any_way_through_many_ties_is_accepted(room, shows_survivors, monkeypatc
 
 
 def test_a_tie_among_very_many_values_is_still_judged():
-    tracker = pel_tracker(case_of(coins("1/3", *["2/3"] * 40), delta=Fraction(120, 128)))
+    tracker = PelTracker(case_of(coins("1/3", *["2/3"] * 40), delta=Fraction(120, 128)))
     assert verdicts(tracker, [TAILS] * 7) == [None] * 7
     assert tracker.expectation(0).allowed == (REST, FLIP)
     assert tracker.judge(TAILS._replace(plausible=[[17, 0, 3]])) is None
@@ -181,12 +180,12 @@ def test_a_tie_among_very_many_values_is_still_judged():
     [([[1, 0, 1]], None), ([[0]], "plausible"), ([[0, 1, 2]], "plausible"), ([[0, 1], [0]], "plausible")],
 )
 def test_survivors_are_compared_as_sets(survivors, verdict):
-    assert pel_tracker(case_of(coins("1/4", "3/4"))).judge(TAILS._replace(plausible=survivors)) == verdict
+    assert PelTracker(case_of(coins("1/4", "3/4"))).judge(TAILS._replace(plausible=survivors)) == verdict
 
 
 @pytest.mark.parametrize("last", [HEADS, HEADS._replace(reward=Fraction(7))])
 def test_anything_goes_after_a_list_is_emptied(last):
-    tracker = pel_tracker(case_of(coins("99/100", "0", "0")))
+    tracker = PelTracker(case_of(coins("99/100", "0", "0")))
     assert verdicts(tracker, [TAILS, last._replace(chosen=REST)]) == [None, None]
     assert verdicts(tracker, [TAILS, TAILS._replace(chosen=REST, plausible=[[]])]) == [None, None]
     assert tracker.informative == 2
@@ -194,7 +193,7 @@ def test_anything_goes_after_a_list_is_emptied(last):
 
 
 def test_a_step_is_informative_only_if_it_could_have_been_wrong():
-    tracker = pel_tracker(case_of(coins("1/2", "1"), tolerance=Fraction(10)))
+    tracker = PelTracker(case_of(coins("1/2", "1"), tolerance=Fraction(10)))
     verdicts(tracker, [TAILS._replace(plausible=[[0, 1]]), TAILS])
     assert tracker.informative == 0
     verdicts(tracker, [TAILS._replace(plausible=[[0]])])
@@ -206,7 +205,7 @@ def test_a_step_is_informative_only_if_it_could_have_been_wrong():
 @settings(max_examples=10)
 def test_a_frozen_agent_is_explained_by_its_form(form, probe, pick):
     case = probe.case(PEL, Allowance(exact=True))
-    tracker, plain = pel_tracker(case, [FORMS["frozen-parameter"][form]]), plain_agent(case)
+    tracker, plain = PelTracker(case, [FORMS["frozen-parameter"][form]]), plain_agent(case)
     theta = seen = None
     for step in probe.script:
         survivors = plain.composite()
@@ -224,7 +223,7 @@ def test_a_frozen_agent_is_explained_by_its_form(form, probe, pick):
 @settings(max_examples=10)
 def test_an_agent_that_ignores_rewards_is_explained_by_its_form(form, probe):
     case = probe.case(PEL, Allowance(exact=True))
-    tracker, plain = pel_tracker(case, [FORMS["reward-ignored"][form]]), plain_agent(case)
+    tracker, plain = PelTracker(case, [FORMS["reward-ignored"][form]]), plain_agent(case)
     plain.step_likelihoods = lambda pair, seen: [
         {
             theta: sum(p for outcome, p in laws[pair].items() if outcome.next_state == seen.next_state)
@@ -239,7 +238,7 @@ def test_an_agent_that_ignores_rewards_is_explained_by_its_form(form, probe):
 
 def test_trackers_share_tables_that_die_with_the_case():
     case = crafted(PEL)[0].case(PEL, Allowance())
-    pel_tracker(case).expectation(0)
+    PelTracker(case).expectation(0)
     tables = weakref.ref(tables_of(case))
     assert tables_of(case) is tables()
     del case
@@ -253,7 +252,7 @@ def test_a_mismatch_on_the_queue_needs_few_exact_solves(monkeypatch):
     steps = list(interact(Environment(case.problem.true_model(), random.Random(0)), agent, 300))
     solves, solve = itertools.count(), plans.solve_table
     monkeypatch.setattr(plans, "solve_table", lambda *arguments: (next(solves), solve(*arguments))[1])
-    tracker = pel_tracker(case)
+    tracker = PelTracker(case)
     assert tracker.judge(steps[0]._replace(chosen=3)) == "action"
     assert tracker.expectation(0).allowed == (0,)
     assert verdicts(tracker, steps) == [None] * 300

@@ -18,11 +18,10 @@ import pytest
 
 import pacmdp
 from pacmdp import InputError, ListedFamily, Rule, RuleFamily, RuleModel, Step, TableModel, Term
-from pacmdp.conformance.case import Allowance, Case
+from pacmdp.conformance.case import Allowance, CheckCase
 from pacmdp.conformance.live.messages import act_message, init_message, observe_message
-from pacmdp.conformance.live.objects import ObjectSubject
 from pacmdp.conformance.live.program import ProgramSubject
-from pacmdp.conformance.live.subject import Reply, SubjectFailure
+from pacmdp.conformance.live.subject import ObjectSubject, Reply, SubjectFailure
 from pacmdp.reference.algorithms.base import AgentSettings
 from pacmdp.reference.algorithms.pel import DPEL, PEL
 from pacmdp.reference.algorithms.strehl import FIE, FRmax
@@ -34,7 +33,7 @@ EXACT = Allowance(exact=True)
 
 
 def case_of(problem, learner, **declared):
-    return Case(
+    return CheckCase(
         problem, AgentSettings(learner, HALF, UNIT_RANGE, delta=getattr(learner, "delta", None)), **declared
     )
 

@@ -9,8 +9,7 @@ from rule_specs import random_spec
 from pacmdp import ListedFamily, TableModel, check, load
 from pacmdp.experiments.kernels.pel import pel_kernel, pel_kernels
 from pacmdp.experiments.world import build_world
-from pacmdp.formats.traces.records import StepWriter
-from pacmdp.formats.traces.writer import trace_writer
+from pacmdp.formats.traces.writer import StepWriter, trace_writer
 from pacmdp.reference.agents.fast.pel import d_pel, pel
 from pacmdp.reference.errors import ImpossibleObservationError
 

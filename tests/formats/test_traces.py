@@ -14,8 +14,7 @@ import pacmdp
 from pacmdp import InputError, Rule, RuleModel, Step, TableModel, Term
 from pacmdp.formats import tables
 from pacmdp.formats.traces import reader
-from pacmdp.formats.traces.records import StepWriter
-from pacmdp.formats.traces.writer import trace_writer
+from pacmdp.formats.traces.writer import StepWriter, trace_writer
 from pacmdp.reference.environment import Environment, step_of
 
 THIRD = Fraction(1, 3)

@@ -39,7 +39,7 @@ class Comparison(NamedTuple):
 
 
 class _Column(NamedTuple):
-    """A factor on the surviving values. Its logarithms lie in [-spread, 0]."""
+    """A factor at each surviving value: its logarithm, shifted into [-spread, 0], and the values where it is 0."""
 
     logs: Indices
     spread: int

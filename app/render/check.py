@@ -1,9 +1,12 @@
-"""A `CheckResult` for the terminal."""
+"""A `CheckResult` for the terminal, and as JSON."""
 
+import math
 from collections.abc import Iterator, Sequence
+from dataclasses import fields
 
-from pacmdp.api.check_result import CheckResult, FirstDivergence
 from pacmdp.conformance.hypotheses import VARIANTS_BY_NAME
+from pacmdp.conformance.result import CheckResult, FirstDivergence
+from pacmdp.render.documents import Document, size, value, values
 from pacmdp.render.text import blocks, bullets, exact_or_near, paragraph, plural, printable, table
 
 _MOST_ACTIONS = 12
@@ -115,3 +118,34 @@ def _saved(result: CheckResult) -> Iterator[str]:
         yield printable(f"The probe is saved in {result.saved}." + " To replay it:" * bool(result.replay))
     if result.replay:
         yield f"  {printable(result.replay)}"
+
+
+def check_document(result: CheckResult) -> Document:
+    """Every field is always there, and is null where it does not apply."""
+    plain = {field.name: getattr(result, field.name) for field in fields(result)}
+    converted = {
+        "divergence": result.divergence and _divergence_document(result.divergence),
+        "tolerance": value(result.tolerance),
+        "value_share": value(result.value_share),
+        "saved": result.saved and str(result.saved),
+    }
+    return {"version": result.version} | plain | converted
+
+
+def _divergence_document(found: FirstDivergence) -> Document:
+    step, expected = found.observed, found.expected
+    return {
+        "line": found.line,
+        "mismatch": found.mismatch,
+        "state": size(step.state),
+        "action": step.choice,
+        "allowed_actions": expected.allowed,
+        "q": values(expected.q),
+        "counts": expected.counts,
+        "plausible": expected.plausible,
+        "reported_q": step.q and [float(each) if math.isfinite(each) else None for each in step.q],
+        "reported_plausible": step.plausible and [list(each) for each in step.plausible],
+        "equation": expected.equation,
+        "tolerance": value(found.tolerance),
+        "settings": found.settings,
+    }

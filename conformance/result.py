@@ -1,0 +1,177 @@
+"""What `check` returns: a judgement in the user's terms, with what is guaranteed of a subject that passes."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+
+from pacmdp import __version__
+from pacmdp.conformance.case import CheckCase
+from pacmdp.conformance.hypotheses import FAULTS, VARIANTS_BY_NAME
+from pacmdp.conformance.judge import Divergence, Judgement, Run, Verdict
+from pacmdp.conformance.tracker import Expectation, Mismatch
+from pacmdp.reference.display import Displayed
+from pacmdp.reference.exact import show, to_decimal
+from pacmdp.reference.models.base import Problem
+from pacmdp.reference.step import Step
+
+
+@dataclass(frozen=True)
+class FirstDivergence:
+    """The first step that the algorithm forbids.
+
+    line: its line in a trace. mismatch: whether the action, the Q values or the survivors were wrong.
+    observed: the step, with what the subject chose and reported. expected: what the algorithm says there.
+    settings: the options that repeat the check on this model.
+    """
+
+    line: int | None
+    mismatch: Mismatch
+    observed: Step
+    expected: Expectation
+    tolerance: Fraction
+    settings: str
+    problem: Problem = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class CheckResult(Displayed):
+    """A judgement of one implementation.
+
+    verdict: "conforms", "variant", "deviates" or "inconclusive".
+    step: where it first went wrong, from 0. probe: on which probe, for a live subject.
+    diagnosis: a fault's id. For a live subject that broke down: "crash", "timeout" or "bad-reply".
+    explains_all: whether that fault accounts for every step. For a trace, a diagnosis always does.
+    closest: for a trace that no one fault explains, the fault that explains most of it.
+    variants: the declared or inferred variants. guarantee: whether the theorem covers them.
+    not_ruled_out: the faults that would also have passed, as far as we looked.
+    tolerance: for a live subject, that of the failing probe, or else the largest of any probe.
+    value_share: a reported Q may also be off by this share of its distance from 0 or Vmax, the nearer.
+    probes: how many a live subject was given. saved, replay: a failing probe's files, and how to judge them.
+    notes: how the model of a trace was read.
+    """
+
+    algorithm: str
+    subject: str
+    verdict: Verdict
+    summary: str
+    step: int | None = None
+    probe: str | None = None
+    diagnosis: str | None = None
+    explains_all: bool = False
+    closest: str | None = None
+    cause: str | None = None
+    divergence: FirstDivergence | None = None
+    variants: tuple[str, ...] = ()
+    guarantee: str | None = None
+    exercised: Mapping[str, int] = field(default_factory=dict)
+    not_ruled_out: tuple[str, ...] = ()
+    tolerance: Fraction | None = None
+    value_share: Fraction = Fraction(0)
+    probes: int | None = None
+    stderr: str = ""
+    saved: Path | None = None
+    replay: str | None = None
+    notes: tuple[str, ...] = ()
+    version: str = __version__
+
+    @property
+    def passed(self) -> bool:
+        """Whether the verdict is "conforms" or "variant"."""
+        return self.verdict in ("conforms", "variant")
+
+
+def report(judgement: Judgement, run: Run, subject: str, line: int | None = None) -> CheckResult:
+    """`judgement` of `subject`, of whose runs `run` is one. `line` is where a trace diverges.
+
+    For a live subject the closest fault is the diagnosis, since the probes were made to tell faults apart.
+    """
+    algorithm, live = run.case.algorithm, run.probe is not None
+    assessment, divergence = judgement.assessment, judgement.divergence
+    variants = (*judgement.hypothesis.variants, *assessment.inferred)
+    suspect = judgement.diagnosis or judgement.closest
+    counts = {
+        "steps": assessment.steps,
+        "steps that could have failed": assessment.informative,
+        **assessment.exercised,
+    }
+    passed = judgement.verdict in ("conforms", "variant")
+    return CheckResult(
+        algorithm=algorithm.name,
+        subject=subject,
+        verdict=judgement.verdict,
+        summary=_summary(judgement, algorithm.title),
+        step=divergence.number if divergence else None,
+        probe=divergence.run.probe.name if divergence and divergence.run.probe else None,
+        diagnosis=suspect if live else judgement.diagnosis,
+        explains_all=judgement.diagnosis is not None,
+        closest=judgement.closest,
+        cause=FAULTS[suspect].cause if suspect else None,
+        divergence=_first_divergence(divergence, judgement.hypothesis.variants, line) if divergence else None,
+        variants=variants,
+        guarantee=_guarantee(variants, cut_short=not live and assessment.exercised["truncations"] > 0)
+        if passed
+        else None,
+        exercised={} if divergence else counts,
+        not_ruled_out=judgement.not_ruled_out,
+    )
+
+
+def _summary(judgement: Judgement, title: str) -> str:
+    if judgement.verdict == "deviates":
+        return f"The subject does something that {title} forbids."
+    if judgement.verdict != "inconclusive":
+        return f"{title}{', in the variant below,' * (judgement.verdict == 'variant')} allows every step."
+    if leaning := judgement.leaning:
+        case, probe = leaning.run.case, leaning.run.probe
+        narrow = case.narrow_for_values if leaning.mismatch == "q" else case.narrow_for_actions
+        return (
+            "Every step passes, but only because the tolerance is wide beside the values at stake. At step"
+            f" {leaning.number}{f' of probe {probe.name}' if probe else ''}, counting from 0, the subject needs"
+            f" more than {to_decimal(narrow, 3, 'down'):g}. No guarantee is claimed. Make it plan more precisely."
+        )
+    if judgement.diagnosis:
+        return (
+            "A variant fits every step, and so does a fault. Log Q values or a longer run, probe the live program,"
+            " or declare the --variant."
+        )
+    never = "replan-at-episode-end" in judgement.hypothesis.variants
+    reason = "the plan never changed" if never else "every action tied, within the tolerance"
+    return (
+        f"No step could have told right from wrong, as {reason}. Log a longer run, or probe the live program."
+    )
+
+
+def _guarantee(variants: Iterable[str], *, cut_short: bool) -> str:
+    named = [VARIANTS_BY_NAME[name] for name in variants]
+    doubts = [f"{variant.name}, because {variant.doubt}" for variant in named if variant.doubt]
+    if cut_short:
+        doubts.append("a run with a time limit, unless the clock is part of the state")
+    if doubts:
+        return f"No guarantee is claimed for {'; nor for '.join(doubts)}."
+    return (
+        "This form has the theorem's guarantee, but only at the settings and under the conditions that"
+        " `pacmdp bound` gives. A variant that has none may fit the same steps."
+    )
+
+
+def _first_divergence(divergence: Divergence, variants: Iterable[str], line: int | None) -> FirstDivergence:
+    case, step = divergence.run.case, divergence.step
+    options = case_options(case, variants)
+    expected = divergence.tracker.expectation(step.state)
+    return FirstDivergence(line, divergence.mismatch, step, expected, case.tolerance, options, case.problem)
+
+
+def case_options(case: CheckCase, variants: Iterable[str]) -> str:
+    """The options of `pacmdp check` that give `case` and declare `variants`."""
+    settings = case.settings
+    numbers = {
+        "gamma": [settings.gamma],
+        "m": settings.m,
+        "beta": settings.beta,
+        "delta": [settings.delta] if settings.delta else None,
+    }
+    options = [f"--algorithm {settings.algorithm}"]
+    options += [f"--{name} {','.join(map(show, own))}" for name, own in numbers.items() if own]
+    options += ["--flat"] * (case.flat and not case.problem.is_flat) + ["--exact"] * case.allowance.exact
+    return " ".join([*options, *(f"--variant {name}" for name in variants)])
