@@ -12,13 +12,7 @@ from pacmdp import TableModel, check, describe, load
 from pacmdp.api.agents import read_settings
 from pacmdp.experiments.kernels.strehl import strehl_kernel
 from pacmdp.experiments.world import build_world
-<<<<<<< HEAD
-from pacmdp.formats.traces.records import StepWriter
-from pacmdp.formats.traces.writer import trace_writer
-=======
 from pacmdp.formats.traces.writer import StepWriter, trace_writer
-from pacmdp.reference.agents.strehl.algorithms import strehl_setting
->>>>>>> 5c6da8c (Move judging into conformance, and merge fragments that share a job)
 from pacmdp.reference.errors import LimitError
 
 FORMS = [("f-rmax", True), ("f-ie", True), ("f-ie", False), ("f-ie0", True), ("f-ie0", False)]
