@@ -1,6 +1,6 @@
 from .api.agents import make_agent as make_agent
+from .api.bound import BoundResult as BoundResult
 from .api.bound import bound as bound
-from .api.bound_result import BoundResult as BoundResult
 from .api.calibrate import calibrate as calibrate
 from .api.check import check as check
 from .api.check_planner import PlannerResult as PlannerResult

@@ -1,6 +1,8 @@
-"""Sympy formulas for the papers' bounds, turned into certified numbers."""
+"""Sympy formulas for the papers' bounds, turned into certified numbers.
 
-from pacmdp.bounds.catalogue import formula, route_names
-from pacmdp.bounds.route import Definition, Route
+The names in `__init__.pyi` load on first use, so that a run with its own m never imports sympy.
+"""
 
-__all__ = ["Definition", "Route", "formula", "route_names"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

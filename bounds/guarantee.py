@@ -1,12 +1,12 @@
 """The words that go with a bound: what it guarantees, on what basis and under which conditions."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 
 from pacmdp.bounds.marks import machine_checked
 from pacmdp.bounds.records import Question, RouteBound
 from pacmdp.bounds.route import Basis, Route
 from pacmdp.reference.algorithms.base import Algorithm
-from pacmdp.reference.algorithms.strehl import FactoredAlgorithm
 from pacmdp.reference.exact import show, show_count
 from pacmdp.reference.rewards import RewardScale
 
@@ -16,6 +16,10 @@ _BASES = {
     "our own proof": "our own sharpening of {theorem}; " + _INFORMAL,
     "machine-checked": "our explicit form of {theorem}, proved in Coq for deterministic tie rules",
 }
+UNKNOWN_MEANS = (
+    "The mean rewards depend on unknown chances, so an agent that is given them is told part of what it has to"
+    " learn. Routes that take them as known are listed, but never recommended."
+)
 _NO_TIME_LIMIT = "The run has no time limit, unless the clock is part of the state."
 _NO_END = "The task never ends. For one with episodes, give the model in place of its sizes."
 _ENDING = "The agent values the end of an episode at 0; mistakes are summed over all episodes."
@@ -30,13 +34,24 @@ def basis_of(route: Route, question: Question, epsilon: Fraction | None) -> Basi
     return "machine-checked" if route.proof and covered and machine_checked(route.proof) else route.basis
 
 
-def sentence(algorithm: type[Algorithm], question: Question, best: RouteBound | None) -> str:
-    """The guarantee of the recommended route."""
-    if best is None or best.epsilon is None:
+def why_none_is_recommended(
+    algorithm: type[Algorithm], question: Question, routes: Iterable[RouteBound]
+) -> str:
+    """What stands in place of the guarantee."""
+    if any(route.guaranteed for route in routes):
         return (
-            f"This m guarantees nothing for {algorithm.title}: every route needs an epsilon of at least"
-            f" {show(question.value_span)}, and no policy loses more than that."
+            f"No route is recommended for {algorithm.title}: those that guarantee anything here take the mean"
+            " rewards as known, and they depend on unknown chances."
         )
+    return (
+        f"This m guarantees nothing for {algorithm.title}: every route needs an epsilon of at least"
+        f" {show(question.value_span)}, and no policy loses more than that."
+    )
+
+
+def sentence(algorithm: type[Algorithm], question: Question, best: RouteBound, *, flat: bool) -> str:
+    """The guarantee of a route that has one."""
+    assert best.epsilon is not None
     if best.epsilon >= question.value_span and best.epsilon > 0:
         return (
             f"No agent makes a mistake, whatever its settings: values differ by at most"
@@ -49,11 +64,10 @@ def sentence(algorithm: type[Algorithm], question: Question, best: RouteBound | 
         else f"follows a policy within epsilon = {show(best.epsilon)} of optimal"
         f" on all but {show_count(best.mistakes)} steps"
     )
+    learns = " and estimating the rewards from them" * (best.premises.rewards == "outcomes")
+    agent = f"{'flat ' * flat}{algorithm.title}{settings}, {algorithm.form}{learns}"
     basis = _BASES[best.basis].format(theorem=algorithm.theorem)
-    return (
-        f"With probability at least {_confidence(question.delta)}, {algorithm.title}{settings}, {algorithm.form},"
-        f" {outcome} (basis: {basis})."
-    )
+    return f"With probability at least {_confidence(question.delta)}, {agent}, {outcome} (basis: {basis})."
 
 
 def _confidence(delta: Fraction) -> str:
@@ -67,15 +81,11 @@ def conditions(route: Route, question: Question) -> tuple[str, ...]:
     return (*route.premises.hypotheses, _NO_TIME_LIMIT, *ending)
 
 
-def range_notes(algorithm: type[Algorithm], used: RewardScale, narrowest: RewardScale | None) -> list[str]:
+def range_notes(used: RewardScale, narrowest: RewardScale | None, *, means: bool) -> list[str]:
     """Say where the reward range is assumed, or could be narrower."""
     if narrowest is None:
         return [f"The rewards are taken to lie in {used}; that was not checked. --reward-range changes it."]
     if narrowest.width >= used.width:
         return []
-    whose = (
-        "f-Rmax and f-IE, whose theorems need only the mean rewards"
-        if issubclass(algorithm, FactoredAlgorithm)
-        else "PEL and D-PEL"
-    )
+    whose = "the routes that take the mean rewards as known" if means else "every route"
     return [f"The narrower --reward-range {show(narrowest.low)} {show(narrowest.high)} is valid for {whose}."]

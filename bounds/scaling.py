@@ -12,6 +12,7 @@ _GROWTH: dict[str, dict[Expr, int]] = {
     "n": {n: 1},
     "N": {N: 1, N_i: 1, Psi: 1},
     "d": {d_i: 1, Psi: 1},
+    "k": {k: 1},
     "S": {S: 1, k: 1},
     "1/b_min": {b_min: -1},
     "1/epsilon": {epsilon: -1},
@@ -23,6 +24,8 @@ def scaling(route: Route, symbol: Symbol) -> dict[str, Fraction]:
     """How `symbol` grows with each quantity while the others stay fixed. Powers of 0 are left out."""
     definitions = {step.symbol: step.expression for step in route.steps} | {m_i: r_i}
     powers = {name: _power(symbol, growth, definitions) for name, growth in _GROWTH.items()}
+    # The symbol k counts draws in a route with factors, and wrong parameter values in one without.
+    del powers["S" if route.per_factor else "k"]
     return {name: power for name, power in powers.items() if power}
 
 

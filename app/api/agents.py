@@ -1,17 +1,16 @@
 """Agents for users' own loops, and the one place where keywords become an algorithm's settings."""
 
-from dataclasses import replace
 from fractions import Fraction
 from typing import Unpack, get_args
 
 from pacmdp.api.inputs import ModelSource, as_problem, discount_of
+from pacmdp.bounds.facts import ModelFacts
+from pacmdp.bounds.prescription import judged, prescribed
 from pacmdp.reference.agents.base import Agent
 from pacmdp.reference.algorithms import algorithm_named
 from pacmdp.reference.algorithms.base import AgentOptions, AgentSettings, Algorithm, Ties
 from pacmdp.reference.errors import InputError, quoted, suggest
 from pacmdp.reference.models.base import Problem
-from pacmdp.reference.models.reward_range import reward_range
-from pacmdp.reference.models.views import OutcomeTree
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.settings import not_negative, read_delta
 
@@ -20,7 +19,8 @@ def make_agent(model: ModelSource, algorithm: str, **options: Unpack[AgentOption
     """An exact agent, with `act(state)`, `observe(Step(...))`, `allowed_actions(state)` and `copy()`.
 
     f-Rmax takes `m`, and f-IE `m` and `beta`; without them, both use the values that `bound` recommends
-    for `epsilon` and `delta`. PEL and D-PEL take `delta`, and RTDP-IE takes `beta`.
+    for `epsilon` and `delta`. f-Rmax then also treats the rewards as that route does, unless `known_rewards`,
+    `learn_rewards` or `flat` says otherwise. PEL and D-PEL take `delta`, and RTDP-IE takes `beta`.
     """
     problem = as_problem(model)
     return read_settings(problem, algorithm, options).agent(problem)
@@ -32,25 +32,27 @@ def read_settings(problem: Problem, name: str, options: AgentOptions) -> AgentSe
     _check_keywords(algorithm, options)
     learner = algorithm.read(problem, options)
     epsilon, delta, ends = options.get("epsilon"), options.get("delta"), options.get("reward_range")
+    facts = ModelFacts(problem, None if ends is None else RewardScale.read(ends), options.get("flat", False))
+    by_hand = options.get("m") is not None or options.get("beta") is not None
+    chose_rewards = options.get("known_rewards") is not None or options.get("learn_rewards") or facts.flat
+    # If a route is to choose how the rewards are treated, it also checks the range against that choice.
+    route_chooses = (
+        None not in (epsilon, delta) and "known_rewards" in algorithm.takes and not (by_hand or chose_rewards)
+    )
     settings = AgentSettings(
         learner,
         discount_of(problem, options.get("gamma")),
-        reward_range(
-            problem, None if ends is None else RewardScale.read(ends), means=learner.sees_only_mean_rewards
-        ),
+        facts.scale(means=learner.sees_only_mean_rewards or route_chooses),
         Fraction(0) if epsilon is None else not_negative(epsilon, "epsilon"),
         None if delta is None else read_delta(delta),
     )
-    by_hand = options.get("m") is not None or options.get("beta") is not None
     if not by_hand and algorithm.theorem and settings.epsilon and settings.delta:
-        settings = _prescribed(problem, settings)
+        settings = prescribed(facts, settings, choose_rewards=route_chooses)
     if missing := settings.learner.missing:
         fix = " and ".join(f"--{name}" for name in ("m", "beta") if name in algorithm.takes)
         other = ", or else only --epsilon and --delta" if algorithm.theorem else ""
         raise InputError(missing[0], f"{algorithm.title} needs it", f"Give {fix}{other}.")
-    if reason := _why_no_guarantee(problem, settings):
-        return replace(settings, mistake_bound=None, guarantee=f"No guarantee: {reason}.")
-    return settings
+    return judged(facts, settings)
 
 
 def check_spelling(options: AgentOptions) -> None:
@@ -75,44 +77,3 @@ def _check_keywords(algorithm: type[Algorithm], options: AgentOptions) -> None:
             raise InputError(flag, f"{algorithm.title} has no such setting", "Leave it out.")
     if (ties := options.get("ties", "least-tried")) not in get_args(Ties):
         raise InputError("ties", f"{quoted(ties)} is not a tie rule", "Use least-tried or lowest-index.")
-
-
-def _prescribed(problem: Problem, settings: AgentSettings) -> AgentSettings:
-    # Imported here, so that a run with its own m never loads sympy.
-    from pacmdp.api.bound import bound
-
-    assert settings.delta is not None
-    own = bound(
-        problem,
-        flat=settings.flat,
-        algorithm=settings.algorithm,
-        epsilon=settings.epsilon,
-        delta=settings.delta,
-        gamma=settings.gamma,
-        reward_range=(settings.reward_range.low, settings.reward_range.high),
-    ).algorithms[settings.algorithm]
-    assert own.best is not None
-    chosen = {
-        name: getattr(own.best, name) for name in ("m", "beta", "bonus_bits") if getattr(own.best, name)
-    }
-    learner = replace(settings.learner, **chosen)  # type: ignore[type-var]
-    return replace(settings, learner=learner, mistake_bound=own.best.mistakes, guarantee=own.guarantee)
-
-
-def _why_no_guarantee(problem: Problem, settings: AgentSettings) -> str | None:
-    algorithm = settings.learner
-    if algorithm.theorem is None:
-        return f"{algorithm.title} is a baseline, with no bound here"
-    if not settings.clip:
-        return "without clipping, Q can exceed Vmax, where Strehl's Theorem 1 is false"
-    if settings.learn_rewards and not (
-        (settings.flat or problem.is_flat) and not OutcomeTree(problem).rewards_vary
-    ):
-        return (
-            "the rewards are learned, and m_i pays for that only in a flat model whose rewards are not random"
-        )
-    if settings.mistake_bound is not None:
-        return None
-    if settings.m is None:
-        return "no epsilon was given"
-    return "the settings were chosen by hand (`pacmdp bound --m` says what an m is enough for)"

@@ -1,11 +1,14 @@
-"""A structure given by its sizes alone, as in --factors 2:5x8,3:6 and --parameters 9,9,9."""
+"""What a bound is about: a model, or its sizes alone, as in --factors 2:5x8,3:6 and --parameters 9,9,9."""
 
 import math
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
+from pacmdp.api.inputs import ModelSource, as_problem
+from pacmdp.bounds.facts import ModelFacts
 from pacmdp.reference.errors import InputError, LimitError, quoted
 from pacmdp.reference.exact import Number, whole
+from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.structure import Factor, Structure
 from pacmdp.reference.variables import MAX_VARIABLES
 
@@ -16,7 +19,31 @@ _LARGEST_EXPONENT = 100
 _LARGEST_PRODUCT_EXPONENT = 50_000
 
 
-def structure_from_sizes(factors: FactorSizes | None, parameters: ParameterSizes | None) -> Structure:
+def read_facts(
+    model: ModelSource | None,
+    factors: FactorSizes | None,
+    parameters: ParameterSizes | None,
+    actions: Number | None,
+    reward_range: Sequence[Number] | None,
+    flat: bool,
+) -> ModelFacts:
+    """The arguments that `bound` and `sweep` share."""
+    requested = None if reward_range is None else RewardScale.read(reward_range)
+    if model is not None:
+        if any(sizes is not None for sizes in (factors, parameters, actions)):
+            raise InputError(
+                "model", "its sizes were given as well", "Drop --factors, --parameters and --actions."
+            )
+        return ModelFacts(as_problem(model), requested, flat)
+    sizes = _structure(factors, parameters)
+    if flat and (actions is None or not sizes.factors):
+        raise InputError(
+            "--flat", "it needs the numbers of states and actions", "Give --factors and --actions."
+        )
+    return ModelFacts(None, requested, flat, sizes, None if actions is None else _size(actions, "actions"))
+
+
+def _structure(factors: FactorSizes | None, parameters: ParameterSizes | None) -> Structure:
     """Factors are (d_i, N_i) pairs, and parameters are the sizes of the sets. In text, "x8" repeats an item."""
     if isinstance(factors, str):
         factors = [item.split(":") for item in _items(factors, "factors")]

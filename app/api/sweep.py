@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from pacmdp import __version__
-from pacmdp.api.bound import answer
-from pacmdp.api.bound_result import BoundResult
+from pacmdp.api.bound import BoundResult, answer
 from pacmdp.api.inputs import ModelSource, discount_of
-from pacmdp.api.sizes import FactorSizes, ParameterSizes
-from pacmdp.api.subject import Subject
+from pacmdp.api.sizes import FactorSizes, ParameterSizes, read_facts
 from pacmdp.reference.display import Displayed
 from pacmdp.reference.errors import InputError, LimitError, quoted, suggest
 from pacmdp.reference.exact import Number
@@ -47,6 +45,8 @@ def sweep(
     reward_range: Sequence[Number] | None = None,
     factors: FactorSizes | None = None,
     parameters: ParameterSizes | None = None,
+    actions: Number | None = None,
+    flat: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Sweep:
     """The bounds as one of "epsilon", "delta" and "gamma" varies. The other arguments are `bound`'s.
@@ -64,9 +64,9 @@ def sweep(
     )
     if not 1 <= len(points) <= MAX_POINTS:
         raise LimitError("values", f"there are {len(points):,}", f"Give from 1 to {MAX_POINTS:,}.")
-    subject = Subject(model, factors, parameters, None, reward_range)
+    facts = read_facts(model, factors, parameters, actions, reward_range, flat)
     if "gamma" in given:
-        given["gamma"] = discount_of(subject.problem, gamma)
+        given["gamma"] = discount_of(facts.problem, gamma)
     fixed = {}
     for name, value in given.items():
         if value is None:
@@ -75,7 +75,7 @@ def sweep(
     settings = [fixed | {over: point} for point in points]
     results = []
     for at in settings:
-        results.append(answer(subject, algorithm, at["gamma"], at["delta"], at["epsilon"]))
+        results.append(answer(facts, algorithm, at["gamma"], at["delta"], at["epsilon"]))
         if progress:
             progress(len(results), len(settings))
     return Sweep(over, tuple(points), tuple(results))

@@ -14,6 +14,10 @@ from pacmdp.formats.load import load
 from pacmdp.reference.errors import InputError
 from pacmdp.render.documents import to_json
 
+_Actions = Annotated[
+    str | None, Option(metavar="K", help="With --factors: for --flat, and the flat comparison.")
+]
+
 
 def describe(
     model: opt.Model,
@@ -49,9 +53,8 @@ def bound(
     normalise: opt.Normalise = False,
     factors: opt.Factors = None,
     parameters: opt.Parameters = None,
-    actions: Annotated[
-        str | None, Option(metavar="K", help="With --factors: for the flat comparison.")
-    ] = None,
+    actions: _Actions = None,
+    flat: opt.Flat = False,
     show_work: Annotated[bool, Option("--show-work", help="Show each step, with its lemma.")] = False,
     latex: Annotated[bool, Option("--latex", help="Print LaTeX to paste into a paper.")] = False,
     certificate: Annotated[
@@ -83,6 +86,7 @@ def bound(
         factors=factors,
         parameters=parameters,
         actions=actions,
+        flat=flat,
     )
     if certificate is not None:
         from pacmdp.render.bound_certificate import bound_certificate
@@ -110,6 +114,8 @@ def sweep(
     normalise: opt.Normalise = False,
     factors: opt.Factors = None,
     parameters: opt.Parameters = None,
+    actions: _Actions = None,
+    flat: opt.Flat = False,
     csv: Annotated[
         Path | None, Option(metavar="FILE", help="Write the CSV here, not to the screen."), Role.OUTPUT
     ] = None,
@@ -133,6 +139,8 @@ def sweep(
             reward_range=reward_range,
             factors=factors,
             parameters=parameters,
+            actions=actions,
+            flat=flat,
             progress=progress,
         )
     if plot is not None:

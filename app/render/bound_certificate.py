@@ -1,6 +1,6 @@
 """--certificate: a Coq file with a module for each guaranteed route. It holds none of the user's text."""
 
-from pacmdp.api.bound_result import BoundResult
+from pacmdp.api.bound import BoundResult
 from pacmdp.bounds import formula
 from pacmdp.bounds.certificate import PREAMBLE, certificate_module
 from pacmdp.bounds.records import Question
@@ -12,7 +12,7 @@ def bound_certificate(result: BoundResult) -> str:
     modules = [
         certificate_module(
             formula(name, route.route),
-            Question(own.structure, result.gamma, result.delta, own.reward_range),
+            Question(route.structure, result.gamma, result.delta, own.reward_range),
             route,
         )
         for name, own in result.algorithms.items()

@@ -1,7 +1,7 @@
 """A `BoundResult` as JSON."""
 
-from pacmdp.api.bound_result import AlgorithmBound, BoundResult
-from pacmdp.bounds.records import RouteBound
+from pacmdp.api.bound import BoundResult
+from pacmdp.bounds.records import AlgorithmBound, RouteBound
 from pacmdp.render.documents import Document, ends, factors, size, value, values
 from pacmdp.render.work_text import formula_text, scaling_laws, value_text
 
@@ -14,6 +14,7 @@ def bound_document(result: BoundResult, *, single: bool, work: bool = False) -> 
         "gamma": value(result.gamma),
         "epsilon": value(result.epsilon),
         "delta": value(result.delta),
+        "flat": result.flat,
     }
     each = {name: _algorithm(own, result.notes, work=work) for name, own in result.algorithms.items()}
     first = next(iter(each.values()))
@@ -33,7 +34,7 @@ def _algorithm(own: AlgorithmBound, model_notes: tuple[str, ...], *, work: bool)
         document |= {"Psi": size(own.structure.Psi), "factors": factors(own.structure)}
     else:
         document["parameter_sets"] = [size(each) for each in own.structure.parameter_sets]
-    if "instance" in own.routes:
+    if own.uses_b_min:
         document["b_min"] = value(own.b_min) or "infinity"
     flat = own.unstructured
     return document | {
@@ -61,7 +62,12 @@ def _route(algorithm: str, route: RouteBound, *, work: bool) -> Document:
         **{key: found for key, found in optional.items() if found is not None},
         "mistakes": value(route.mistakes),
         "settled": route.settled,
+        "takes_as_known": list(route.premises.known),
+        "given_unknown_means": route.given_unknown_means,
+        "conditions": list(route.conditions),
     }
+    if route.premises.rewards == "outcomes":
+        document |= {"factors": factors(route.structure), "k": route.structure.most_draws}
     if work:
         document["work"] = [
             {

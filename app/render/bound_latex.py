@@ -1,16 +1,25 @@
 """--latex: the table of bounds and the recommended route's formulas. It needs only amsmath."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 
 from sympy import latex
 
-from pacmdp.api.bound_result import AlgorithmBound, BoundResult
+from pacmdp.api.bound import BoundResult
 from pacmdp.bounds import formula, symbols
+from pacmdp.bounds.records import AlgorithmBound
 from pacmdp.reference.algorithms import ALGORITHMS
 from pacmdp.reference.exact import show, show_count
-from pacmdp.render.bound_text import basis_text, factor_kinds, notes, sample_size_text, settings_line
+from pacmdp.render.bound_text import (
+    basis_text,
+    factor_kinds,
+    labelled_conditions,
+    notes,
+    sample_size_text,
+    settings_line,
+)
 from pacmdp.render.text import printable
 
 _ESCAPES = str.maketrans(
@@ -43,8 +52,9 @@ def bound_latex(result: BoundResult) -> str:
     lines += map(_prose, notes(result))
     for own in result.algorithms.values():
         row = ALGORITHMS[own.algorithm].title + (f", {own.recommended} route" if own.recommended else "")
+        shown = own.conditions if own.recommended else ()
         lines += ["", rf"\textbf{{{row}.}}", _prose(own.guarantee)]
-        lines += [*map(_prose, own.conditions if own.recommended else ()), *_formulas(own)]
+        lines += [*map(_prose, [*shown, *labelled_conditions([own], shown)]), *_formulas(own)]
     return "\n".join(lines)
 
 
@@ -81,7 +91,7 @@ def _table(result: BoundResult) -> Iterator[str]:
                     f"${_number(sample_size_text(m))}$",
                     _cell(beta),
                 ]
-                for label, m, beta in factor_kinds(own, route)
+                for label, m, beta in factor_kinds(route)
             ] or [["--"] * 3]
             epsilon = (
                 "--" if result.epsilon else _cell(route.epsilon) if route.epsilon is not None else "none"
@@ -117,6 +127,12 @@ def _formulas(own: AlgorithmBound) -> Iterator[str]:
         for line in own.best.work
         if line.claim == "input"
     )
+    if kinds := Counter((factor.values, factor.components) for factor in own.best.structure.factors):
+        sizes = (
+            rf"${count} \times ({_number(show_count(d))}, {_number(show_count(N))})$"
+            for (d, N), count in kinds.items()
+        )
+        yield f"The factors have $(d_i, N_i)$ = {', '.join(sizes)}."
     yield f"With the rewards mapped from ${own.reward_range}$ to $[0, 1]$, the inputs are {inputs}, and"
     steps = []
     for step in route.steps:

@@ -1,11 +1,11 @@
 """A `BoundResult` for the terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
-from pacmdp.api.bound_result import AlgorithmBound, BoundResult
-from pacmdp.bounds.records import RouteBound
+from pacmdp.api.bound import BoundResult
+from pacmdp.bounds.records import AlgorithmBound, RouteBound
 from pacmdp.reference.algorithms import ALGORITHMS
 from pacmdp.reference.algorithms.strehl import BONUS_BITS
 from pacmdp.reference.exact import show, show_count
@@ -24,7 +24,7 @@ def bound_text(result: BoundResult) -> str:
             "\n".join([paragraph(settings_line(result)), *_structure_lines(each)]),
             _routes_table(result),
             _recommendation(chosen),
-            bullets("This assumes:", _conditions(each, chosen) if chosen.recommended else ()),
+            bullets("This assumes:", _conditions(each, chosen)),
             bullets("If the structure were ignored:", (line for own in each for line in _unstructured(own))),
             bullets("Notes:", notes(result)),
         ]
@@ -48,27 +48,39 @@ def settings_line(result: BoundResult) -> str:
     epsilon = "" if result.epsilon is None else f"epsilon = {show(result.epsilon)}, "
     return (
         f"pacmdp {result.version} on {result.model}: gamma = {show(result.gamma)}, {epsilon}"
-        f"delta = {show(result.delta)}, rewards in {scale}"
+        f"delta = {show(result.delta)}, rewards in {scale}" + ", flat" * result.flat
     )
 
 
 def _structure_lines(bounds: Sequence[AlgorithmBound]) -> Iterator[str]:
-    for structure in dict.fromkeys(own.structure for own in bounds):
+    routes = [route for own in bounds for route in own.routes.values()]
+    on_trees = [route for route in routes if route.premises.rewards == "outcomes"]
+    others = dict.fromkeys(route.structure for route in routes if route.premises.rewards != "outcomes")
+    for structure in others:
         if structure.factors:
             yield structure_text(structure, _FACTOR_ROWS)
         else:
             sizes = some_names([f"{size:,}" for size in structure.parameter_sets])
             sets = plural(len(structure.parameter_sets), "set")
             yield f"|Theta| = {show_count(structure.parameter_count)}, from {sets} of size {sizes}"
+    for route in on_trees:
+        heading = (
+            f"The {route.route} route has k = {plural(route.structure.most_draws, 'uncertain draw')} a step"
+        )
+        if any(route.structure.factors == structure.factors for structure in others):
+            yield f"{heading}, from the same factors."
+        else:
+            yield f"{heading}, from these factors (d_i counts possible outcomes):"
+            yield structure_text(route.structure, _FACTOR_ROWS)
 
 
-def factor_kinds(own: AlgorithmBound, route: RouteBound) -> list[tuple[str, int, Fraction | None]]:
+def factor_kinds(route: RouteBound) -> list[tuple[str, int, Fraction | None]]:
     """One (label, m_i, beta_i) for each group of factors that share them."""
     if route.m is None:
         return []
     groups: dict[tuple[int, int, Fraction | None], list[Factor]] = {}
     betas = route.beta or [None] * len(route.m)
-    for factor, m, beta in zip(own.structure.factors, route.m, betas, strict=True):
+    for factor, m, beta in zip(route.structure.factors, route.m, betas, strict=True):
         groups.setdefault((factor.values, m, beta), []).append(factor)
     by_size_alone = len({d for d, _, _ in groups}) == len(groups)
 
@@ -81,8 +93,10 @@ def factor_kinds(own: AlgorithmBound, route: RouteBound) -> list[tuple[str, int,
 
 
 def basis_text(route: RouteBound) -> str:
-    """The route's basis, or that it has none."""
-    return "shape only, no guarantee" if route.basis == "shape only" else route.basis
+    """The route's basis or that it has none, and whether its agent is told part of the answer."""
+    if route.basis == "shape only":
+        return "shape only, no guarantee"
+    return route.basis + ", if given the mean rewards" * route.given_unknown_means
 
 
 def _routes_table(result: BoundResult) -> str:
@@ -91,7 +105,7 @@ def _routes_table(result: BoundResult) -> str:
         for route in own.routes.values():
             kinds = [
                 [label, sample_size_text(m), "" if beta is None else show(beta)]
-                for label, m, beta in factor_kinds(own, route)
+                for label, m, beta in factor_kinds(route)
             ] or [["", "", ""]]
             epsilon = "" if result.epsilon else "nothing" if route.epsilon is None else show(route.epsilon)
             mistakes = "" if route.mistakes is None else show_count(route.mistakes)
@@ -111,17 +125,31 @@ def _recommendation(chosen: AlgorithmBound) -> str:
 
 
 def _conditions(bounds: Sequence[AlgorithmBound], chosen: AlgorithmBound) -> Iterator[str]:
-    """The recommendation's conditions, and then what the other algorithms' rows need as well."""
-    yield from chosen.conditions
-    others = [own for own in bounds if own is not chosen and own.recommended]
-    titles: dict[str, list[str]] = {}
-    for own in others:
-        algorithm = ALGORITHMS[own.algorithm]
-        yield f"The {algorithm.title} rows are for {algorithm.title}, {algorithm.form}."
-        for condition in own.conditions:
-            if condition not in chosen.conditions:
-                titles.setdefault(condition, []).append(algorithm.title)
-    yield from (f"For {', '.join(whose)}: {condition}" for condition, whose in titles.items())
+    """The recommendation's conditions, and then what the other rows with a guarantee need as well."""
+    shown = chosen.conditions if any(route.guaranteed for route in chosen.routes.values()) else ()
+    yield from shown
+    for own in bounds:
+        if own is not chosen and any(route.guaranteed for route in own.routes.values()):
+            algorithm = ALGORITHMS[own.algorithm]
+            yield f"The {algorithm.title} rows are for {algorithm.title}, {algorithm.form}."
+    yield from labelled_conditions(bounds, shown)
+
+
+def labelled_conditions(bounds: Iterable[AlgorithmBound], leave_out: Sequence[str] = ()) -> Iterator[str]:
+    """The conditions of the routes with a guarantee. Each says which rows it is for."""
+    titles: dict[tuple[str, ...], list[str]] = {}
+    whose: dict[str, list[str]] = {}
+    for own in bounds:
+        title = ALGORITHMS[own.algorithm].title
+        routes = [route for route in own.routes.values() if route.guaranteed]
+        for condition in dict.fromkeys(each for route in routes for each in route.conditions):
+            names = [route.route for route in routes if condition in route.conditions]
+            label = title if len(names) == len(routes) else f"{title} ({', '.join(names)})"
+            whose.setdefault(condition, []).append(label)
+    for condition, labels in whose.items():
+        if condition not in leave_out:
+            titles.setdefault(tuple(labels), []).append(condition)
+    yield from (f"For {', '.join(labels)}: {' '.join(own)}" for labels, own in titles.items())
 
 
 def _unstructured(own: AlgorithmBound) -> Iterator[str]:
@@ -141,7 +169,7 @@ def _refusals(result: BoundResult) -> Iterator[str]:
 def _notes(own: AlgorithmBound) -> Iterator[str]:
     yield from own.notes
     title = ALGORITHMS[own.algorithm].title
-    if "instance" in own.routes:
+    if own.uses_b_min:
         distance = "infinite" if own.b_min is None else f"at least {rounded(own.b_min, 9, 'down')}"
         yield f"For {title}, the least positive Bhattacharyya distance b_min is {distance}."
     bits = max((route.bonus_bits or 0 for route in own.routes.values()), default=0)

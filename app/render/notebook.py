@@ -6,7 +6,7 @@ from functools import partial
 from io import BytesIO
 from typing import Any
 
-from pacmdp.api.bound_result import BoundResult
+from pacmdp.api.bound import BoundResult
 from pacmdp.api.calibrate import Calibration
 from pacmdp.api.check_planner import PlannerResult
 from pacmdp.api.describe import Description

@@ -15,7 +15,7 @@ from pacmdp.reference.exact import show
 from pacmdp.render.plots import new_figure
 from pacmdp.render.text import rounded
 
-_STYLES = {"printed": ":x", "paper": "--s", "tight": "-o", "instance": "-.^"}
+_STYLES = {"printed": ":x", "paper": "--s", "tight": "-o", "instance": "-.^", "support": "-.D"}
 _MAX_TICKS = 9
 
 
@@ -28,7 +28,9 @@ def sweep_figure(sweep: Sweep) -> Figure:
     panels: dict[str, Callable[[RouteBound], int | None]] = {"mistake bound": lambda route: route.mistakes}
     if any(own.structure.factors for own in first.algorithms.values()):
         panels["largest $m_i$"] = lambda route: max(route.m) if route.m else None
-    figure = new_figure(f"{first.model}: {fixed}, rewards in {scale}", 3.5 + 4.5 * len(panels), 4.5)
+    figure = new_figure(
+        f"{first.model}{', flat' * first.flat}: {fixed}, rewards in {scale}", 3.5 + 4.5 * len(panels), 4.5
+    )
     for axes, (label, read) in zip(
         figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
     ):
@@ -49,9 +51,12 @@ def _draw(axes: Axes, sweep: Sweep, read: Callable[[RouteBound], int | None]) ->
         for route in own.routes.values():
             counts = [read(result.algorithms[name].routes[route.route]) for result in sweep.results]
             heights = [_log10(count) if count else math.nan for count in counts]
-            label = f"{name}, {route.route}" + ("" if route.guaranteed else " (no guarantee)")
+            caveat = " (if given the mean rewards)" * route.given_unknown_means
+            label = f"{name}, {route.route}" + (caveat if route.guaranteed else " (no guarantee)")
             colour = f"C{list(ALGORITHMS).index(name)}"
-            axes.plot(places, heights, _STYLES[route.route], color=colour, markersize=4, label=label)
+            axes.plot(
+                places, heights, _STYLES.get(route.route, "-*"), color=colour, markersize=4, label=label
+            )
     _label_settings(axes, places, sweep.values)
     axes.set_xlabel(
         "gamma (log scale in 1 / (1 - gamma))" if sweep.over == "gamma" else f"{sweep.over} (log scale)"

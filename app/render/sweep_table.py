@@ -6,7 +6,7 @@ import io
 from pacmdp.api.sweep import Sweep
 from pacmdp.reference.algorithms import ALGORITHMS
 from pacmdp.reference.exact import fraction_text, show
-from pacmdp.render.bound_text import notes
+from pacmdp.render.bound_text import basis_text, labelled_conditions, notes
 from pacmdp.render.text import blocks, bullets
 
 _COLUMNS = (
@@ -24,10 +24,11 @@ def sweep_csv(sweep: Sweep) -> str:
         for name, own in result.algorithms.items():
             context = [show(own.reward_range.low), show(own.reward_range.high), result.version]
             for route in own.routes.values():
-                labels = [name, route.route, str(route.guaranteed).lower(), route.basis]
+                basis = basis_text(route) if route.guaranteed else route.basis
+                labels = [name, route.route, str(route.guaranteed).lower(), basis]
                 kinds = {
                     (factor.values, route.m[i], show(route.beta[i]) if route.beta else ""): None
-                    for i, factor in enumerate(own.structure.factors)
+                    for i, factor in enumerate(route.structure.factors)
                     if route.m
                 }
                 mistakes = fraction_text(route.mistakes or 0)
@@ -41,10 +42,9 @@ def sweep_caveats(sweep: Sweep) -> str:
     """The conditions, refusals and notes, for which neither the CSV nor the plot has room."""
     bounds = sweep.results[0].algorithms
     forms = [f"{ALGORITHMS[name].title}, {ALGORITHMS[name].form}." for name in bounds]
-    conditions = [condition for own in bounds.values() for condition in own.conditions]
     return blocks(
         [
-            bullets("The guarantees assume:", [*forms, *conditions]),
+            bullets("The guarantees assume:", [*forms, *labelled_conditions(bounds.values())]),
             bullets("Notes:", (note for result in sweep.results for note in notes(result))),
         ]
     )

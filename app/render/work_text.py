@@ -6,9 +6,9 @@ from fractions import Fraction
 from sympy import Expr, Piecewise, Sum
 from sympy.printing.str import StrPrinter
 
-from pacmdp.api.bound_result import AlgorithmBound, BoundResult
+from pacmdp.api.bound import BoundResult
 from pacmdp.bounds import formula, symbols
-from pacmdp.bounds.records import RouteBound, WorkLine
+from pacmdp.bounds.records import AlgorithmBound, RouteBound, WorkLine
 from pacmdp.bounds.scaling import scaling
 from pacmdp.reference.exact import show, show_count
 from pacmdp.reference.rewards import UNIT_RANGE

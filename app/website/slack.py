@@ -67,7 +67,7 @@ def _chart(title: str, settings: dict[str, Any], stages: Sequence[Stage]) -> Cha
 def sysadmin_chart() -> Chart:
     """f-Rmax. The paper's bound is the tight one times a factor for each of three lemmas."""
     settings: dict[str, Any] = {"gamma": "0.9", "epsilon": "0.5", "delta": "0.05"}
-    printed, paper, tight = bound("sysadmin:3", algorithm="f-rmax", **settings).routes.values()
+    printed, paper, tight, _ = bound("sysadmin:3", algorithm="f-rmax", **settings).routes.values()
     mistakes, escapes = _value(paper, "mistakes"), _value(tight, "zeta")
     # Pinsker's inequality puts the two tails on one scale: L1^2 <= 2 KL.
     tails = _value(paper, "x_i") / (2 * _value(tight, "x_i"))
