@@ -46,7 +46,7 @@ def prescribed(facts: ModelFacts, settings: AgentSettings, *, choose_rewards: bo
     if not covering:
         return replace(
             settings,
-            guarantee=f"No guarantee: no route of {algorithm.title} pays for learning random rewards.",
+            guarantee=f"No guarantee: the rewards are learned and random, and no route of {algorithm.title} pays for that.",
         )
     question = comparison.question(formula(algorithm.name, best.route))
     words = sentence(algorithm, question, best, flat=facts.flat)

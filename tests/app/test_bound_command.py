@@ -29,14 +29,19 @@ def test_all_algorithms_that_apply_stand_side_by_side():
         "f-ie0",
     ]
     found = document("bound tandem-queues --epsilon 1 --delta 0.1")
-    assert list(found["algorithms"]) == ["pel", "d-pel"]
-    assert "Assumption 1" in found["refused"]["f-rmax"]
+    assert list(found["algorithms"]) == ["f-rmax", "pel", "d-pel"]
+    assert "Assumption 1" in found["refused"]["f-ie"]
+    rmax = found["algorithms"]["f-rmax"]
+    assert list(rmax["routes"]) == ["support"]
+    assert any(
+        "no printed, paper or tight route" in note and "Assumption 1" in note for note in rmax["notes"]
+    )
 
 
 def test_many_factors_fit_on_a_screen():
     factors = ",".join(f"2:{count}" for count in range(1, 136))
     out = pacmdp("bound --gamma 0.95 --epsilon 1 --delta 0.05 --factors", factors).out
-    assert len(out.splitlines()) <= 45
+    assert len(out.splitlines()) <= 50
 
 
 def test_a_huge_m_is_shown_in_full():
@@ -54,7 +59,8 @@ def test_every_algorithm_shown_has_its_conditions():
     out = " ".join(pacmdp("bound queue --epsilon 1 --delta 0.1").out.split())
     assert "Recommended: d-pel" in out
     assert "f-IE, with Q clipped at Vmax" in out
-    assert "f-Rmax, f-IE, f-IE0: The agent is given the true mean rewards" in out
+    assert "f-Rmax (paper, tight), f-IE, f-IE0: The agent is given the true mean rewards" in out
+    assert "f-Rmax (support): The agent is given the tree of draws" in out
 
 
 def test_latex_names_the_row_the_source_and_the_notes():
@@ -73,7 +79,8 @@ def test_the_flat_bound_is_an_integer_in_json():
 def test_a_sweep_gives_its_conditions_and_refusals():
     err = pacmdp("sweep tandem-queues --over epsilon --values 1 --delta 0.1").err
     assert "no time limit" in err
-    assert "No guarantee for f-rmax" in err
+    assert "No guarantee for f-ie" in err
+    assert "more than d_i possible outcomes" in err
 
 
 def test_a_discount_near_one_is_not_plotted_as_one():
@@ -105,7 +112,10 @@ def test_show_work_names_the_lemmas_and_ends_in_the_integers():
 
 
 def test_a_narrower_valid_range_is_mentioned_and_accepted():
-    assert "--reward-range 0 3000 is valid" in pacmdp("bound riverswim --epsilon 9 --delta 0.1").out
+    assert (
+        "--reward-range -0.75 3 is valid"
+        in pacmdp("bound sysadmin:3 --epsilon 1 --delta 0.1 --reward-range -1 4").out
+    )
     assert document("bound riverswim --epsilon 9 --delta 0.1 --reward-range 0 3000")["reward_range"] == [
         "0",
         "3000",
@@ -169,7 +179,7 @@ def test_a_sweep_holds_the_same_numbers_as_bound(tmp_path):
         (row["epsilon"], row["algorithm"], row["route"]): row
         for row in csv.DictReader(table.read_text().splitlines())
     }
-    assert len(rows) == 2 * 7
+    assert len(rows) == 2 * 8
     assert (rows["0.5", "f-rmax", "tight"]["m"], rows["0.5", "f-rmax", "tight"]["mistakes"]) == (
         "1045990",
         "25114303830",

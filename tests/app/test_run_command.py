@@ -80,7 +80,7 @@ def test_epsilon_and_delta_give_the_recommended_settings():
         ("sysadmin:2 --algorithm f-ie --epsilon 5 --delta 0.1 --no-clip", "clipping"),
         ("sysadmin:2 --algorithm f-rmax --epsilon 5 --delta 0.1 --learn-rewards", "rewards are learned"),
         (
-            "riverswim --algorithm f-rmax --epsilon 5 --delta 0.1 --learn-rewards --flat",
+            "riverswim --algorithm f-ie --epsilon 5 --delta 0.1 --learn-rewards --flat",
             "rewards are learned",
         ),
         ("sysadmin:2 --algorithm f-rmax --epsilon 5 --delta 0.1 --m 3", "by hand"),
