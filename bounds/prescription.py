@@ -44,10 +44,8 @@ def prescribed(facts: ModelFacts, settings: AgentSettings, *, choose_rewards: bo
     numbers = {name: getattr(best, name) for name in ("m", "beta", "bonus_bits") if getattr(best, name)}
     settings = replace(settings, learner=replace(learner, **numbers))  # type: ignore[type-var]
     if not covering:
-        return replace(
-            settings,
-            guarantee=f"No guarantee: the rewards are learned and random, and no route of {algorithm.title} pays for that.",
-        )
+        reason = f"the rewards are learned and random, and no route of {algorithm.title} pays for that"
+        return replace(settings, guarantee=f"No guarantee: {reason}.")
     question = comparison.question(formula(algorithm.name, best.route))
     words = sentence(algorithm, question, best, flat=facts.flat)
     return replace(settings, mistake_bound=best.mistakes, guarantee=words)

@@ -1,17 +1,16 @@
 """The twin of `pacmdp describe`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 from pacmdp import __version__
 from pacmdp.api.inputs import ModelSource, as_problem
+from pacmdp.bounds.facts import ModelFacts
 from pacmdp.reference.display import Displayed
-from pacmdp.reference.errors import NoGuaranteeError
+from pacmdp.reference.errors import InputError, NoGuaranteeError
 from pacmdp.reference.exact import Number
 from pacmdp.reference.models.base import Family
-from pacmdp.reference.models.reward_range import needed_range
-from pacmdp.reference.models.reward_range import reward_range as checked_range
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.settings import read_gamma
 from pacmdp.reference.structure import Structure
@@ -26,7 +25,10 @@ class Description(Displayed):
     structure: the factors' sizes, or None if they are not independent; `notes` then says why.
     parameter_components: the names of the parameters in each group that D-PEL tests separately.
     reward_range: the range that bounds and agents use.
-    mean_reward_range: the best range proved for R(s, a), or None if the rewards are not given.
+    mean_reward_range: the best range proved for R(s, a), or None if the rewards are not given. Where
+        `means_are_unknown`, that is, depend on unknown chances, it is the range of the rewards that can be paid.
+    unknowns: the factors of the model's own tree of draws, or None if they cannot be counted.
+    real_parameters: the actual value, if it is given, of each parameter that is "any" or lies off its grid.
     """
 
     model: str
@@ -44,6 +46,9 @@ class Description(Displayed):
     mean_reward_range: RewardScale | None
     notes: tuple[str, ...]
     version: str = __version__
+    means_are_unknown: bool = False
+    unknowns: Structure | None = None
+    real_parameters: Mapping[str, Fraction | None] = field(default_factory=dict)
 
 
 def describe(
@@ -58,7 +63,13 @@ def describe(
         structure, notes = None, (*notes, str(error))
     family = problem if isinstance(problem, Family) else None
     groups = [family.component_space(k) for k in range(len(family.components))] if family else []
-    requested = None if reward_range is None else RewardScale.read(reward_range)
+    facts = ModelFacts(problem, None if reward_range is None else RewardScale.read(reward_range))
+    try:
+        unknowns = facts.supports
+    except InputError as error:
+        unknowns, notes = None, (*notes, str(error))
+    if reason := facts.why_not_in_family():
+        notes = (*notes, f"PEL and D-PEL have no guarantee: {reason}. The support route of f-rmax has one.")
     return Description(
         model=problem.name,
         gamma=problem.discount if gamma is None else read_gamma(gamma),
@@ -71,7 +82,10 @@ def describe(
         start=problem.start,
         can_terminate=problem.can_terminate,
         structure=structure,
-        reward_range=checked_range(problem, requested, means=True),
-        mean_reward_range=needed_range(problem, means=True),
+        reward_range=facts.scale(means=True),
+        mean_reward_range=facts.narrowest_scale(means=True),
         notes=notes,
+        means_are_unknown=facts.means_are_unknown,
+        unknowns=unknowns,
+        real_parameters=problem.real_parameters,
     )

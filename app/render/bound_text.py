@@ -10,7 +10,17 @@ from pacmdp.reference.algorithms import ALGORITHMS
 from pacmdp.reference.algorithms.strehl import BONUS_BITS
 from pacmdp.reference.exact import show, show_count
 from pacmdp.reference.structure import Factor
-from pacmdp.render.text import blocks, bullets, paragraph, plural, rounded, some_names, structure_text, table
+from pacmdp.render.text import (
+    blocks,
+    bullets,
+    paragraph,
+    plural,
+    rounded,
+    some_names,
+    structure_text,
+    table,
+    tree_text,
+)
 
 _FACTOR_ROWS = 8
 
@@ -64,14 +74,8 @@ def _structure_lines(bounds: Sequence[AlgorithmBound]) -> Iterator[str]:
             sets = plural(len(structure.parameter_sets), "set")
             yield f"|Theta| = {show_count(structure.parameter_count)}, from {sets} of size {sizes}"
     for route in on_trees:
-        heading = (
-            f"The {route.route} route has k = {plural(route.structure.most_draws, 'uncertain draw')} a step"
-        )
-        if any(route.structure.factors == structure.factors for structure in others):
-            yield f"{heading}, from the same factors."
-        else:
-            yield f"{heading}, from these factors (d_i counts possible outcomes):"
-            yield structure_text(route.structure, _FACTOR_ROWS)
+        same = any(route.structure.factors == structure.factors for structure in others)
+        yield tree_text(f"The {route.route} route", route.structure, _FACTOR_ROWS, same_factors=same)
 
 
 def factor_kinds(route: RouteBound) -> list[tuple[str, int, Fraction | None]]:

@@ -8,7 +8,7 @@ from pacmdp.api.describe import Description
 from pacmdp.reference.exact import fraction_text, show, show_count
 from pacmdp.reference.variables import Space
 from pacmdp.render.documents import Document, ends, factors, size, value
-from pacmdp.render.text import WIDTH, blocks, bullets, paragraph, some_names, structure_text, table
+from pacmdp.render.text import WIDTH, blocks, bullets, paragraph, some_names, structure_text, table, tree_text
 
 
 def description_text(found: Description, limit: int) -> str:
@@ -20,6 +20,7 @@ def description_text(found: Description, limit: int) -> str:
         [
             "\n".join(map(paragraph, _summary(found))),
             structure_text(found.structure, limit) if found.structure else "",
+            _unknowns_text(found, limit),
             *(_space_text(title, space, limit) for title, space in spaces.items() if space is not None),
             "Indices follow the order of declaration, with the last variable changing fastest.",
             bullets("Notes:", found.notes),
@@ -31,16 +32,23 @@ def _summary(found: Description) -> Iterator[str]:
     yield f"pacmdp {found.version} on {found.model}"
     yield "discount: " + ("not given" if found.gamma is None else show(found.gamma))
     means = found.mean_reward_range
-    yield f"reward range: {found.reward_range} " + (
-        f"(means within {means})" if means else "(assumed, not checked)"
-    )
+    if found.means_are_unknown:
+        yield f"reward range: {found.reward_range} (the means depend on unknown chances)"
+    else:
+        checked = f"means within {means}" if means else "assumed, not checked"
+        yield f"reward range: {found.reward_range} ({checked})"
     starts = some_names([_cut(fraction_text(state)) for state in found.start])
     yield f"start: state {starts}" + (f" ({len(found.start):,} states)" if len(found.start) > 1 else "")
     yield "episodes: " + ("can end, and the end is worth 0" if found.can_terminate else "never end")
+    if found.real_parameters:
+        kind = "real-valued parameters" if found.parameters is None else "off the grid"
+        own = found.real_parameters.items()
+        values = [name + (" (no actual value)" if at is None else f" = {show(at)}") for name, at in own]
+        yield f"{kind}: {some_names(values)}"
     if found.parameters is not None:
         actual = found.actual_parameter
         truth = (
-            "not given"
+            ("not in the family" if found.real_parameters else "not given")
             if actual is None
             else _cut(f"{fraction_text(actual)} ({found.parameters.describe(actual)})")
         )
@@ -48,6 +56,13 @@ def _summary(found: Description) -> Iterator[str]:
         yield "tested apart by D-PEL: " + some_names(
             [" with ".join(group) for group in found.parameter_components]
         )
+
+
+def _unknowns_text(found: Description, limit: int) -> str:
+    if found.unknowns is None:
+        return ""
+    same = found.structure is not None and found.structure.factors == found.unknowns.factors
+    return tree_text("Its tree of draws", found.unknowns, limit, same_factors=same)
 
 
 def _cut(text: str) -> str:
@@ -81,6 +96,9 @@ def description_document(found: Description) -> Document:
         "N": structure and size(structure.N),
         "Psi": structure and size(structure.Psi),
         "factors": structure and factors(structure),
+        "unknowns": found.unknowns and {"factors": factors(found.unknowns), "k": found.unknowns.most_draws},
+        "real_parameters": {name: value(actual) for name, actual in found.real_parameters.items()},
+        "means_are_unknown": found.means_are_unknown,
         "reward_range": ends(found.reward_range),
         "mean_reward_range": ends(found.mean_reward_range),
         "can_terminate": found.can_terminate,

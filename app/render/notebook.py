@@ -19,7 +19,7 @@ from pacmdp.api.verify import ClaimResult, Evaluation, Verification
 from pacmdp.bounds.route import Route
 from pacmdp.conformance.result import CheckResult
 from pacmdp.reference.exact import show, show_count
-from pacmdp.render.bound_text import basis_text, bound_text, factor_kinds, sample_size_text
+from pacmdp.render.bound_text import basis_text, bound_text, sample_size_text
 from pacmdp.render.calibration import calibration_text
 from pacmdp.render.check import check_text
 from pacmdp.render.description import description_text
@@ -40,12 +40,11 @@ def _sweep_text(sweep: Sweep) -> str:
     rows = [[sweep.over, "algorithm", "route", "largest m_i", "mistakes", "basis"]]
     for value, result in zip(sweep.values[:_ROWS], sweep.results, strict=False):
         if result.recommended and (best := result.best):
-            sizes = [m for _, m, _ in factor_kinds(result.algorithms[result.recommended], best)]
-            largest = sample_size_text(max(sizes)) if sizes else ""
+            largest = sample_size_text(max(best.m)) if best.m else ""
             mistakes = "" if best.mistakes is None else show_count(best.mistakes)
             rows.append([show(value), result.recommended, best.route, largest, mistakes, basis_text(best)])
         else:
-            rows.append([show(value), "", "", "", "", "no guarantee"])
+            rows.append([show(value), "", "", "", "", "none is recommended"])
     hidden = len(sweep.values) - _ROWS
     first = sweep.results[0]
     settings = {"gamma": first.gamma, "epsilon": first.epsilon or 0, "delta": first.delta}

@@ -81,3 +81,11 @@ def structure_text(structure: Structure, most: int) -> str:
     ]
     rest = [f"  ... and {plural(len(rows) - most, 'more kind')} of factor"] if len(rows) > most else []
     return "\n".join([sizes, table([["factors", "d_i", "N_i", "names"], *rows[:most]], ">>><", "  "), *rest])
+
+
+def tree_text(owner: str, structure: Structure, most: int, *, same_factors: bool) -> str:
+    """k, and the factors of a tree of draws, unless they are those just shown."""
+    heading = f"{owner} has k = {plural(structure.most_draws, 'uncertain draw')} a step"
+    if same_factors:
+        return f"{heading}, from the same factors."
+    return f"{heading}, from these (d_i counts outcomes):\n{structure_text(structure, most)}"

@@ -74,6 +74,11 @@ class Problem(ABC):
         return None
 
     @property
+    def real_parameters(self) -> Mapping[str, Fraction | None]:
+        """The parameters that are "any" or lie off their grid, each with its actual value if that is given."""
+        return {}
+
+    @property
     def pays_its_mean(self) -> bool:
         """True only if it is known, without listing outcomes, that each pair always pays R(s, a)."""
         return False

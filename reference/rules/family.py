@@ -106,6 +106,10 @@ class RuleFamily(RuleProblem, Family):
     def declared_tree(self) -> RuleTree:
         return self._outside.declared_tree if self._outside else RuleTree(self._system, self.actual)
 
+    @property
+    def real_parameters(self) -> Mapping[str, Fraction | None]:
+        return self._outside.real_parameters if self._outside else {}
+
     def member(self, parameter: int) -> Model:
         return RuleMember(self, checked_index(parameter, self.parameters.size, "parameter"))
 

@@ -105,6 +105,15 @@ class RuleMember(RuleProblem, Model):
         self._check_pair(state, action)
         return self._system.dependencies(state, action)
 
+    @property
+    def real_parameters(self) -> Mapping[str, Fraction | None]:
+        network = self._system.network
+        return {
+            variable.name: None if slot in network.slots.unset else Fraction(variable.values[0])
+            for slot, variable in enumerate(network.parameters.variables)
+            if slot in network.slots.real_valued
+        }
+
     def narrowest_range(self, *, means: bool) -> RewardScale | None:
         return self._system.narrowest_range([self._parameter], means=means)
 
