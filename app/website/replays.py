@@ -19,7 +19,7 @@ from pacmdp.reference.step import Step
 from pacmdp.render.text import exact_or_near, rounded
 
 
-class Row(NamedTuple):
+class TableLine(NamedTuple):
     """`mark` is "chosen" for the line that decides this step, and "gone" for an eliminated parameter."""
 
     cells: list[str]
@@ -29,7 +29,7 @@ class Row(NamedTuple):
 class Frame(NamedTuple):
     """What the agent knows before one step, and what then happens."""
 
-    rows: list[Row]
+    rows: list[TableLine]
     story: str
 
 
@@ -62,28 +62,30 @@ def _lamps() -> RuleModel:
     )
 
 
-def _values(problem: Problem, agent: FastFRmax, step: Step) -> Iterator[Row]:
+def _values(problem: Problem, agent: FastFRmax, step: Step) -> Iterator[TableLine]:
     for state, action in problem.pairs():
         counts = ", ".join(map(str, agent.counts(state, action)))
         cells = [problem.states.describe(state), problem.actions.describe(action), counts]
-        yield Row([*cells, _short(agent.q_values(state)[action])], "chosen" * ((state, action) == step[:2]))
+        yield TableLine(
+            [*cells, _short(agent.q_values(state)[action])], "chosen" * ((state, action) == step[:2])
+        )
 
 
-def _ratios(family: Family, agent: FastElimination, step: Step) -> Iterator[Row]:
+def _ratios(family: Family, agent: FastElimination, step: Step) -> Iterator[TableLine]:
     (plausible,), plans = agent.lists, agent.plans
     for theta in range(family.parameters.size):
         cells = [f"arm {family.parameters.describe(theta)}", _short(plans.value(theta, step.state))]
         if theta not in plausible.values:
-            yield Row([*cells, "eliminated"], "gone")
+            yield TableLine([*cells, "eliminated"], "gone")
         else:
             ratio = Fraction(*plausible.ratio(plausible.likeliest()[0], theta))
-            yield Row(
+            yield TableLine(
                 [*cells, _short(ratio)], "chosen" * (step.action in plans.optimal_actions(theta, step.state))
             )
 
 
 def _frames(
-    problem: Problem, rows: Callable[..., Iterator[Row]], steps: int, algorithm: str, **settings: Any
+    problem: Problem, rows: Callable[..., Iterator[TableLine]], steps: int, algorithm: str, **settings: Any
 ) -> list[Frame]:
     agent, frames = make_agent(problem, algorithm, **settings), []
     for step in interact(Environment(acting_model(problem), random.Random(1)), agent, steps):

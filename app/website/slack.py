@@ -1,4 +1,4 @@
-"""Where the slack goes: from a printed bound down to a measurement, one lemma at a time."""
+"""The charts of "Where the slack goes": the stages of `proofs_tests/slack.py`, and then measurements."""
 
 import math
 from collections.abc import Sequence
@@ -7,19 +7,10 @@ from typing import Any, NamedTuple
 
 from pacmdp.api.bound import bound
 from pacmdp.api.simulate import Simulation, simulate
-from pacmdp.bounds.records import RouteBound
+from pacmdp.proofs_tests.slack import Stage, pel_stages, rmax_stages
 from pacmdp.render.text import rounded
 
 _PRACTICAL_M = 20
-
-
-class Stage(NamedTuple):
-    """kind: "guaranteed", "measured", or "shape" for a number that bounds nothing. `claim` is what changed."""
-
-    label: str
-    mistakes: Fraction
-    kind: str
-    claim: str | None = None
 
 
 class Bar(NamedTuple):
@@ -37,10 +28,6 @@ class Chart(NamedTuple):
     title: str
     settings: str
     bars: list[Bar]
-
-
-def _value(route: RouteBound, symbol: str) -> Fraction:
-    return next(line.value.low for line in route.work if str(line.symbol) == symbol and line.value)
 
 
 def _measured(label: str, runs: Simulation) -> Stage:
@@ -65,31 +52,12 @@ def _chart(title: str, settings: dict[str, Any], stages: Sequence[Stage]) -> Cha
 
 
 def sysadmin_chart() -> Chart:
-    """f-Rmax. The paper's bound is the tight one times a factor for each of three lemmas."""
+    """f-Rmax on SysAdmin."""
     settings: dict[str, Any] = {"gamma": "0.9", "epsilon": "0.5", "delta": "0.05"}
-    printed, paper, tight, _ = bound("sysadmin:3", algorithm="f-rmax", **settings).routes.values()
-    mistakes, escapes = _value(paper, "mistakes"), _value(tight, "zeta")
-    # Pinsker's inequality puts the two tails on one scale: L1^2 <= 2 KL.
-    tails = _value(paper, "x_i") / (2 * _value(tight, "x_i"))
+    stages = rmax_stages(bound("sysadmin:3", algorithm="f-rmax", **settings).routes)
     job: dict[str, Any] = {"model": "sysadmin:3", "algorithm": "f-rmax", "stop_early": True, **settings}
-    steps = int(2 * escapes)
-    stages = [
-        Stage("The printed order, with its constant set to 1", _value(printed, "mistakes"), "shape"),
-        Stage("The paper route: every constant explicit", mistakes, "guaranteed", "strehl/theorem-2"),
-        Stage("With the KL tail in place of Theorem 3", mistakes / tails, "shape", "tight/kl-tail"),
-        Stage(
-            "With the KL simulation lemma in place of Corollary 1 and Lemma 2",
-            mistakes * escapes / _value(paper, "zeta"),
-            "shape",
-            "tight/kl-simulation",
-        ),
-        Stage(
-            "The tight route: no blocks in Theorem 1",
-            _value(tight, "mistakes"),
-            "guaranteed",
-            "tight/escape-count",
-        ),
-        Stage("If only the escapes themselves were mistakes", escapes, "shape", "strehl/theorem-1"),
+    steps = int(2 * stages[-1].mistakes)  # Twice the most escapes.
+    stages += [
         _measured(
             f"Action mistakes at the guaranteed m, in up to {steps:,} steps",
             simulate(**job, runs=3, steps=steps),
@@ -103,35 +71,9 @@ def sysadmin_chart() -> Chart:
 
 
 def queue_chart() -> Chart:
-    """D-PEL. Each route is a number of informative events, times the mistakes that each may cost."""
+    """D-PEL on the queue."""
     settings: dict[str, Any] = {"gamma": "0.9", "epsilon": "0.001", "delta": "0.1"}
-    printed, paper, tight, instance = bound("queue", algorithm="d-pel", **settings).routes.values()
-    mistakes = _value(paper, "mistakes")
+    stages = pel_stages(bound("queue", algorithm="d-pel", **settings).routes)
     runs = simulate("queue", algorithm="d-pel", runs=200, steps=10**6, stop_early=True, **settings)
-    stages = [
-        Stage("Theorem 19 as printed", _value(printed, "mistakes"), "guaranteed", "pel/theorem-19"),
-        Stage("The paper route: the proof's own constant", mistakes, "guaranteed", "algebra/constant-1000"),
-        Stage(
-            "With the window lemma's events in place of Lemma 8's",
-            mistakes * _value(tight, "M") / _value(paper, "N_2"),
-            "shape",
-            "tight/window",
-        ),
-        Stage(
-            "The tight route: its own count in place of Lemma 11",
-            _value(tight, "mistakes"),
-            "guaranteed",
-            "tight/window-count",
-        ),
-        Stage(
-            "The instance route: this family's least distance",
-            _value(instance, "mistakes"),
-            "guaranteed",
-            "tight/instance",
-        ),
-        Stage(
-            "If only informative steps were mistakes", _value(instance, "M"), "shape", "pel/proposition-17"
-        ),
-        _measured("Action mistakes in up to a million steps, where the truth was kept", runs),
-    ]
+    stages.append(_measured("Action mistakes in up to a million steps, where the truth was kept", runs))
     return _chart("D-PEL on the queue", settings, stages)

@@ -1,13 +1,15 @@
 """Finite laws as lists of fractions: the distances between them, and the exact law of their samples."""
 
+import itertools
 import math
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
 from pacmdp.proofs_tests.checking.checks import require
-from pacmdp.proofs_tests.checking.reals import ExactReal, log, total
-from pacmdp.proofs_tests.toolkit.inputs import ZERO
+from pacmdp.proofs_tests.checking.reals import ExactReal, Quantity, compare, log, total
+from pacmdp.proofs_tests.toolkit.inputs import ONE, ZERO
 from pacmdp.reference.bhattacharyya import coefficient
 
 Law = Sequence[Fraction]
@@ -75,3 +77,23 @@ def binomial_below(trials: int, chance: Fraction, successes: int) -> Fraction:
         term = term * (trials - count) * hit // ((count + 1) * (whole - hit))
         found += term
     return Fraction(found, whole**last) * (1 - chance) ** (trials - last)
+
+
+def strayed_tally(law: Law, pull: Law, count: int, x: Quantity, lean: Fraction = ONE) -> list[int]:
+    """A tally of `count` samples, moved from `law` towards `pull` by `lean` times the most that keeps count KL <= x."""
+
+    def moved(steps: int) -> list[int]:
+        mixed = (count * p + steps * (q - p) for p, q in zip(law, pull, strict=True))
+        edges = map(round, itertools.accumulate(mixed, initial=ZERO))
+        return [high - low for low, high in itertools.pairwise(edges)]
+
+    def too_far(steps: int) -> bool:
+        estimate = [Fraction(times, count) for times in moved(steps)]
+        if any(q and not p for p, q in zip(law, estimate, strict=True)):
+            return True
+        return compare(count * divergence(estimate, law), x) not in (-1, 0)
+
+    require(count < 2**62, "fewer than 2^62 samples")
+    steps = math.floor(lean * bisect_left(range(1, count + 1), True, key=too_far))
+    require(not too_far(steps), "samples with c KL <= x")
+    return moved(steps)

@@ -17,7 +17,7 @@ from pacmdp.proofs_tests.claims.pel.families import (
     Wins,
     bandits,
     informative_gap,
-    listed_trial,
+    listed_setup,
     optimist,
     random_listed,
     route_step,
@@ -46,15 +46,15 @@ class _Window:
         require_pel_settings(gamma, epsilon, delta)
         require(len(history) <= MOST_STEPS, f"a history of at most {MOST_STEPS} steps")
         self._wins, self._moves, self._gap = wins, moves, informative_gap(epsilon, gamma)
-        self.trial = listed_trial(wins, moves, gamma, delta)
-        self.chain, self.node = self.trial.chain(), 0
+        self.setup = listed_setup(wins, moves, gamma, delta)
+        self.chain, self.node = self.setup.chain(), 0
         for position in history:
             edges = self.chain.edges(self.node)
             target = edges[position % len(edges)].target
             require(self.chain.has_truth(target), "a history that keeps the true parameter")
             self.node = target or 0
         self.state, self.agent = self.chain.nodes[self.node]
-        self.solved = solutions(self.trial.family, gamma)
+        self.solved = solutions(self.setup.family, gamma)
         self.horizon = route_step("H", epsilon, gamma)
         require(self.horizon <= MOST_STEPS, f"a horizon of at most {MOST_STEPS} steps")
 
@@ -81,7 +81,7 @@ def _after_mistake(
     gamma: Fraction, epsilon: Fraction, share: Fraction = HALF, visits: bool = True, **inputs: Any
 ) -> Sides:
     window = _Window(gamma=gamma, epsilon=epsilon, **inputs)
-    mistakes = PolicyMistakes(window.trial.family.true_model(), gamma, epsilon, _VALUE_NODES)
+    mistakes = PolicyMistakes(window.setup.family.true_model(), gamma, epsilon, _VALUE_NODES)
     mistakes.visit(window.state, window.agent)
     require(mistakes.bounds()[0], f"a step that {_VALUE_NODES} of the agent's futures show to be a mistake")
     return Sides(share * epsilon * (1 - gamma), window.chance_of_news(visits), "<")

@@ -149,7 +149,7 @@ STAGED = (
 
 
 @dataclass(frozen=True)
-class Trial:
+class PelSetup:
     """A family with its real agent.
 
     stages: for a list and one of its values, the laws of the draws that this value governs in a situation.
@@ -237,10 +237,10 @@ def listed_family(wins: Wins, moves: MemberMoves, loss: int = 0) -> ListedFamily
     return ListedFamily(dict(enumerate(models)), actual=0)
 
 
-def listed_trial(wins: Wins, moves: MemberMoves, gamma: Fraction, delta: Fraction) -> Trial:
+def listed_setup(wins: Wins, moves: MemberMoves, gamma: Fraction, delta: Fraction) -> PelSetup:
     """PEL on a listed family."""
     family = listed_family(wins, moves)
-    return Trial(
+    return PelSetup(
         family,
         pel_agent(family, gamma, delta),
         gamma,
@@ -248,7 +248,7 @@ def listed_trial(wins: Wins, moves: MemberMoves, gamma: Fraction, delta: Fractio
     )
 
 
-def staged_trial(parts: Parts, gamma: Fraction, delta: Fraction) -> Trial:
+def staged_setup(parts: Parts, gamma: Fraction, delta: Fraction) -> PelSetup:
     """D-PEL on the family that `STAGED` describes."""
     require(
         1 <= len(parts) <= 3 and all(2 <= len(own) <= 4 for own in parts),
@@ -276,7 +276,7 @@ def staged_trial(parts: Parts, gamma: Fraction, delta: Fraction) -> Trial:
         played = at[1] == i and family.coupling.positions(at[2])[i]
         return [laws.merge(enumerate(coin(chance))) for chance in parts[i][value][: 1 + bool(played)]]
 
-    return Trial(family, pel_agent(family, gamma, delta, DPEL), gamma, stages)
+    return PelSetup(family, pel_agent(family, gamma, delta, DPEL), gamma, stages)
 
 
 def bandits(*members: str) -> Inputs:

@@ -16,18 +16,18 @@ from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.claims.pel.families import (
     STAGED,
     Parts,
+    PelSetup,
     Situation,
-    Trial,
     informative_gap,
     least_information,
-    listed_trial,
+    listed_setup,
     one_state,
     optimist,
     random_parts,
     route_step,
     situation,
     solutions,
-    staged_trial,
+    staged_setup,
 )
 from pacmdp.proofs_tests.claims.pel.wald import POWER
 from pacmdp.proofs_tests.toolkit.hypotheses import require_chances, require_pel_settings
@@ -64,15 +64,15 @@ class Visit(NamedTuple):
     eliminates: bool
 
 
-def stalling_run(trial: Trial, delay: int) -> Iterator[Visit]:
+def stalling_run(setup: PelSetup, delay: int) -> Iterator[Visit]:
     """The real agent's steps, until the truth is lost or the optimistic law of the next step is the true one.
 
     For the first `delay` steps of each optimistic parameter, the outcome is the one that keeps its likelihood
     ratios nearest to 1. After that it is the one that counts most against it.
     """
     require(0 <= delay <= _LONGEST_RUN, f"a delay of 0 to {_LONGEST_RUN:,}")
-    family, agent = trial.family, trial.agent.copy()
-    members, solved = agent.likelihood.members, solutions(family, trial.gamma)
+    family, agent = setup.family, setup.agent.copy()
+    members, solved = agent.likelihood.members, solutions(family, setup.gamma)
     outcomes = cache(family.true_model().outcomes)
     choose = cache(lambda lists, *pair: optimist(solved, members.composite(lists).tolist(), *pair))
     served: Counter[int] = Counter()
@@ -114,13 +114,13 @@ def _most_telling(ratios: Mapping[Outcome, Sequence[Fraction]]) -> Outcome:
 
 
 def information_time(
-    trial: Trial, i: int, value: int, situations: Sequence[Situation], rate: Fraction
+    setup: PelSetup, i: int, value: int, situations: Sequence[Situation], rate: Fraction
 ) -> int | None:
     """The first step by whose end the draws' distances from the truth add up to 1.5 log(1/rate), if any."""
     draws = [
         (time, true, rival)
         for time, at in enumerate(situations, 1)
-        for true, rival in zip(trial.stages(i, 0, at), trial.stages(i, value, at), strict=True)
+        for true, rival in zip(setup.stages(i, 0, at), setup.stages(i, value, at), strict=True)
         if true != rival
     ]
     # Any observation that the rival allows will do, as only the laws enter the sum.
@@ -140,14 +140,14 @@ def _test_time(visits: Sequence[Visit], i: int, value: int, rate: Fraction, stri
     return None if decision is None else decision.time
 
 
-def while_tests_are_timely(trial: Trial, visits: Sequence[Visit], strict: bool) -> Sequence[Visit]:
+def while_tests_are_timely(setup: PelSetup, visits: Sequence[Visit], strict: bool) -> Sequence[Visit]:
     """The visits before the first step at which some wrong value has reached N^B and not N^W."""
-    rate = 1 / trial.agent.threshold
-    for i, size in enumerate(trial.sizes):
+    rate = 1 / setup.agent.threshold
+    for i, size in enumerate(setup.sizes):
         for value in range(1, size):
             stop = _test_time(visits, i, value, rate, strict)
             running = visits if stop is None else visits[: stop - 1]
-            late = information_time(trial, i, value, [situation(own.step) for own in running], rate)
+            late = information_time(setup, i, value, [situation(own.step) for own in running], rate)
             if late is not None:
                 visits = visits[: late - 1]
     return visits
@@ -174,14 +174,14 @@ def _pel_visits(
     strict: bool = True,
 ) -> Sides:
     require_pel_settings(gamma, epsilon, delta)
-    trial = listed_trial(**one_state(arms), gamma=gamma, delta=delta)
-    visits = while_tests_are_timely(trial, list(stalling_run(trial, delay)), strict)
+    setup = listed_setup(**one_state(arms), gamma=gamma, delta=delta)
+    visits = while_tests_are_timely(setup, list(stalling_run(setup, delay)), strict)
     gap = informative_gap(epsilon, gamma)
     informative = [
         [l1_distance(coin(p), coin(q)) > gap for p, q in zip(own, arms[0], strict=True)] for own in arms
     ]
     count = sum(informative[visit.optimistic[0]][visit.step.action] for visit in visits)
-    return Sides(count, share * _cap(PEL, trial.sizes, epsilon, gamma, delta), "<")
+    return Sides(count, share * _cap(PEL, setup.sizes, epsilon, gamma, delta), "<")
 
 
 def _d_pel_steps(
@@ -194,21 +194,21 @@ def _d_pel_steps(
     strict: bool = True,
 ) -> Sides:
     require_pel_settings(gamma, epsilon, delta)
-    trial = staged_trial(parts, gamma, delta)
-    visits = while_tests_are_timely(trial, list(stalling_run(trial, delay)), strict)
+    setup = staged_setup(parts, gamma, delta)
+    visits = while_tests_are_timely(setup, list(stalling_run(setup, delay)), strict)
 
     @cache
     def informative(optimistic: tuple[int, ...], at: Situation) -> bool:
         overlaps = (
             ExactReal(partial(coefficient, true, rival))
             for i, value in enumerate(optimistic)
-            for true, rival in zip(trial.stages(i, 0, at), trial.stages(i, value, at), strict=True)
+            for true, rival in zip(setup.stages(i, 0, at), setup.stages(i, value, at), strict=True)
         )
         return compare(math.prod(overlaps, start=real(1)), exp(-least_information(epsilon, gamma))) != 1
 
     counted = (visit for visit in visits if eliminating or not visit.eliminates)
     count = sum(informative(visit.optimistic, situation(visit.step)) for visit in counted)
-    return Sides(count, _cap(DPEL, trial.sizes, epsilon, gamma, delta), "<")
+    return Sides(count, _cap(DPEL, setup.sizes, epsilon, gamma, delta), "<")
 
 
 def _two_stages(

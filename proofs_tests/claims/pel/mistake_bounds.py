@@ -17,15 +17,15 @@ from pacmdp.proofs_tests.claims.pel.families import (
     MOST_STEPS,
     STAGED,
     Edge,
+    PelSetup,
     Situation,
-    Trial,
     bandits,
     least_information,
-    listed_trial,
+    listed_setup,
     random_listed,
     random_parts,
     route_step,
-    staged_trial,
+    staged_setup,
 )
 from pacmdp.proofs_tests.claims.pel.information_count import information_time
 from pacmdp.proofs_tests.claims.pel.wald import POWER
@@ -68,7 +68,7 @@ def _lottery(r_max: int) -> Sides:
 
 
 def _chance_of_empty_list() -> Fraction:
-    chain = listed_trial(**bandits("99/100", "0", "0"), gamma=HALF, delta=HALF).chain()
+    chain = listed_setup(**bandits("99/100", "0", "0"), gamma=HALF, delta=HALF).chain()
     return chain.chance(0, 10, lambda _, edge, __: edge.target is None)
 
 
@@ -81,7 +81,7 @@ def _cross_products(seen: Callable[[tuple[int, ...]], bool]) -> Sides:
     return Sides(chance(low, low) * chance(high, high), chance(low, high) * chance(high, low), "=")
 
 
-Build = Callable[..., Trial]
+Build = Callable[..., PelSetup]
 
 _MOST_SUMS = 3_000
 
@@ -97,10 +97,10 @@ def _truth_lost(
 ) -> Sides:
     require_proper(gamma=gamma, delta=delta)
     require(1 <= steps <= MOST_STEPS, f"1 to {MOST_STEPS} steps")
-    trial = build(**family, gamma=gamma, delta=delta)
+    setup = build(**family, gamma=gamma, delta=delta)
     if not union:
-        trial.agent.threshold = threshold([2], delta)
-    chain = trial.chain()
+        setup.agent.threshold = threshold([2], delta)
+    chain = setup.chain()
     return Sides(
         chain.chance(0, steps, lambda _, edge, __: not chain.has_truth(edge.target)), share * delta / 3
     )
@@ -111,15 +111,15 @@ def _late_elimination(
 ) -> Sides:
     require_proper(gamma=gamma, delta=delta)
     require(1 <= steps <= MOST_STEPS, f"1 to {MOST_STEPS} steps")
-    trial = build(**family, gamma=gamma, delta=delta)
-    chain, rate = trial.chain(), 1 / trial.agent.threshold
+    setup = build(**family, gamma=gamma, delta=delta)
+    chain, rate = setup.chain(), 1 / setup.agent.threshold
 
     @cache
     def overdue(i: int, value: int, past: tuple[Situation, ...]) -> bool:
         require(
             overdue.cache_info().currsize < _MOST_SUMS, f"at most {_MOST_SUMS:,} distinct sums of distances"
         )
-        return information_time(trial, i, value, past, rate) is not None
+        return information_time(setup, i, value, past, rate) is not None
 
     def is_late(_: int, edge: Edge, past: tuple[Situation, ...]) -> bool:
         lists = enumerate(chain.plausible(edge.target))
@@ -261,7 +261,7 @@ CLAIMS = (
         ),
         checks=(
             *_agent_checks(
-                listed_trial,
+                listed_setup,
                 f"{LISTED} Parameter 0 is true, and the start is state 0.",
                 Random(
                     random_listed(2, 2, 3, **_RUNS, steps=st.integers(2, 5)),
@@ -310,7 +310,7 @@ CLAIMS = (
         ),
         checks=(
             *_agent_checks(
-                staged_trial,
+                staged_setup,
                 STAGED,
                 Random(
                     random_inputs(parts=random_parts("1/10 1/2 9/10 1"), **_RUNS, steps=st.integers(1, 3)),

@@ -4,7 +4,6 @@ The real agents are given samples as bad as the route's tail bound allows.
 """
 
 import math
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -25,14 +24,8 @@ from pacmdp.proofs_tests.checking.checks import (
     require,
     worst_of,
 )
-from pacmdp.proofs_tests.checking.reals import ExactReal, compare, enclose
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.toolkit.agents import (
-    agents_known_mdp,
-    larger_error,
-    learner_for,
-    strehl_agent,
-)
+from pacmdp.proofs_tests.toolkit.agents import agents_known_mdp, larger_error, learner_for, strehl_agent
 from pacmdp.proofs_tests.toolkit.chains import MarkovChain, Move
 from pacmdp.proofs_tests.toolkit.hypotheses import require_chances, require_settings, require_short
 from pacmdp.proofs_tests.toolkit.inputs import (
@@ -44,7 +37,7 @@ from pacmdp.proofs_tests.toolkit.inputs import (
     proper_fractions,
     random_inputs,
 )
-from pacmdp.proofs_tests.toolkit.laws import divergence
+from pacmdp.proofs_tests.toolkit.laws import coin, strayed_tally
 from pacmdp.proofs_tests.toolkit.routes import RouteSteps, definition, prescribed, symbols_of
 from pacmdp.reference.agents.fast.strehl import FastFRmax
 from pacmdp.reference.algorithms.strehl import FIE, FIE0, FactoredAlgorithm, FRmax
@@ -110,8 +103,9 @@ class Moment:
             bit, value, action = index // 4, index // 2 % 2, index % 2
             identifier = model.dependencies(value * (model.states.size - 1), action)[bit]
             if count := math.ceil(self.filled[index] * learner.m[bit]):
-                ones = _ones(chance, count, self.lean[index], x)
-                seen[Component(bit, identifier)] = {0: count - ones, 1: ones}
+                lean = self.lean[index]
+                tally = strayed_tally(coin(chance), coin(Fraction(lean > 0)), count, x, abs(lean))
+                seen[Component(bit, identifier)] = dict(enumerate(tally))
         return strehl_agent(learner, model, self.gamma).having_seen(seen), plan(model, self.gamma)
 
     def _model(self) -> RuleModel:
@@ -130,27 +124,6 @@ class Moment:
             next={name: [rule(bit)] for bit, name in enumerate(names)},
             reward=[Term(given=[*names, "a"], value=reward)],
         )
-
-
-def _ones(chance: Fraction, count: int, lean: Fraction, x: ExactReal) -> int:
-    """How many of `count` samples are 1. Floats only propose the number, which is then checked exactly."""
-    if chance in (0, 1):
-        return int(chance * count)
-    if lean < 0:
-        return count - _ones(1 - chance, count, -lean, x)
-    centre, p, allowed = math.floor(chance * count), float(chance), float(enclose(x).low) / count
-
-    def too_far(extra: int) -> bool:
-        mean = min(p + extra / count, 1.0)
-        down = (1 - mean) * math.log1p((p - mean) / (1 - p)) if mean < 1 else 0
-        return mean * math.log1p((mean - p) / p) + down > allowed * (1 - 1e-6)
-
-    reach = min(count - centre, math.isqrt(math.ceil(count * enclose(x).high)) + 1)
-    ones = centre + math.floor(lean * bisect_left(range(1, reach + 1), True, key=too_far))
-    mean = Fraction(ones, count)
-    strayed = count * divergence([mean, 1 - mean], [chance, 1 - chance])
-    require(compare(strayed, x) == -1, "samples with c KL <= x")
-    return ones
 
 
 def moments() -> st.SearchStrategy[Inputs]:
