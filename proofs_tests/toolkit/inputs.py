@@ -31,8 +31,8 @@ def example(**values: Any) -> dict[str, Any]:
 
 def every(**choices: Iterable[Any]) -> Callable[[], Iterator[Inputs]]:
     """The cases of an exhaustive check: each combination of the choices."""
-    listed = [list(own) for own in choices.values()]
-    return lambda: (dict(zip(choices, values, strict=True)) for values in itertools.product(*listed))
+    names, listed = list(choices), [list(own) for own in choices.values()]
+    return lambda: (dict(zip(names, values, strict=True)) for values in itertools.product(*listed))
 
 
 def random_inputs(**entries: st.SearchStrategy[Any]) -> st.SearchStrategy[dict[str, Any]]:

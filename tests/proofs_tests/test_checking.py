@@ -91,16 +91,12 @@ def test_reals_are_compared_without_slack():
         compare(0.1, 1)
 
 
-def test_a_recorded_result_counts_only_for_the_code_that_made_it(monkeypatch):
+def test_a_recorded_result_counts_only_for_the_code_that_made_it():
     claim, check = next(
         (name, own) for name in ledger.claims() for own in ledger.checks_of(name).values() if own.long
     )
     assert recorded.recorded_evidence(claim, check).source == "recorded"
-    source = recorded._source
-    monkeypatch.setattr(
-        recorded, "_source", lambda name: source(name) and source(name) + "#" * name.endswith("intervals")
-    )
-    assert recorded.recorded_evidence(claim, check).source == "stale"
+    assert recorded.recorded_evidence(claim, replace(check, examples=check.examples * 2)).source == "stale"
 
 
 def test_a_refuted_claim_exits_with_1_and_shows_its_counterexample(monkeypatch):
