@@ -44,7 +44,7 @@ _PATHS = {
     "ours": (
         "Sharper routes and conditions",
         "Our own proofs, which are not peer reviewed",
-        ("tight", "algebra", "scope"),
+        ("tight", "support", "algebra", "scope"),
     ),
 }
 

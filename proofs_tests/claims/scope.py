@@ -8,9 +8,10 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from pacmdp.proofs_tests.checking.checks import Erratum, Sides
+from pacmdp.proofs_tests.checking.reals import enclose
 from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.toolkit.agents import futures, learner_for, pel_agent, strehl_agent
-from pacmdp.proofs_tests.toolkit.inputs import HALF, ZERO, fractions
+from pacmdp.proofs_tests.toolkit.inputs import HALF, ONE, ZERO, fractions
 from pacmdp.proofs_tests.toolkit.routes import prescribed
 from pacmdp.reference.agents.base import Agent
 from pacmdp.reference.algorithms.pel import PEL
@@ -141,10 +142,16 @@ _BASIS = (
 _JACKPOT = 2000
 
 
+_MYOPIC = Fraction(1, 1000)
+
+
+def _risky_and_safe() -> TableModel:
+    return TableModel([[[("1/2", 0, 1), ("1/2", 0, 0)], [(1, 0, "1/5")]]])
+
+
 def _chance_of_locking_on(*, learn_rewards: bool) -> Sides:
     """With one state and two arms, an agent that has stopped learning makes a mistake at every step or at none."""
-    gamma = Fraction(1, 1000)
-    model = TableModel([[[("1/2", 0, 1), ("1/2", 0, 0)], [(1, 0, "1/5")]]])
+    gamma, model = _MYOPIC, _risky_and_safe()
     learner, bound = _tight(FRmax, model, gamma=gamma)
     mistaken = mistaken_actions(plan(model, gamma), EPSILON)(0)
 
@@ -158,6 +165,31 @@ def _chance_of_locking_on(*, learn_rewards: bool) -> Sides:
 
     learner = replace(learner, rewards="outcomes" if learn_rewards else "known")
     return Sides(beyond(strehl_agent(learner, model, gamma), bound), DELTA)
+
+
+def _both_repairs() -> Sides:
+    """With the `support` route's m, the agent's last choice depends only on how many risky samples paid."""
+    gamma, model = _MYOPIC, _risky_and_safe()
+    tree = FRmax((), rewards="outcomes").tree(model)
+    bound = prescribed(FRmax, "support", tree.structure(), gamma, EPSILON, DELTA)
+    learner = learner_for(FRmax, bound, rewards="outcomes")
+    agent, (m,) = strehl_agent(learner, model, gamma), learner.m
+    mistaken = mistaken_actions(plan(model, gamma), EPSILON)(0)
+    (risky, win), (_, loss), (safe, sure) = (
+        tree.observed(Step(0, action, reward, 0))[0]
+        for action, reward in ((0, ONE), (0, ZERO), (1, Fraction(1, 5)))
+    )
+    ways = sum(
+        math.comb(m, wins)
+        for wins in range(m + 1)
+        if mistaken.intersection(
+            agent.having_seen({risky: {win: wins, loss: m - wins}, safe: {sure: m}}).allowed_actions(0)
+        )
+    )
+    assert bound.mistakes is not None and 2 * m <= bound.mistakes
+    return Sides(
+        max(Fraction(ways, 2**m), enclose(_chance_of_locking_on(learn_rewards=False).left).high), DELTA
+    )
 
 
 def _rare_jackpot(*, means: bool) -> Sides:
@@ -243,7 +275,8 @@ CLAIMS = (
         statement="Their mistake bounds can fail if the agent learns a random reward from its m samples.",
         status="holds as printed",
         basis="Strehl assumes that R(s, a) is known, so m pays only for the transitions. The counterexample shows"
-        " that this cannot be dropped. It follows the real agent through every history until it stops learning.",
+        " that this cannot be dropped. It follows the real agent through every history until it stops learning."
+        " The repair is the `support` route (support/f-rmax), whose m pays for the rewards too.",
     ),
     Claim(
         id="scope/realised-rewards",
@@ -310,10 +343,11 @@ ERRATA = (
         counterexample="There is one state. A risky arm pays 1 or 0 with equal chances, and a safe arm pays 1/5. With"
         " gamma = 1/1000, epsilon = 1/4 and delta = 1/10, the tight route has m = 1. If the one sample is 0, the agent"
         " plays safe for ever. The numbers are the chance of endless mistakes, and delta.",
-        repaired="Give the agent the true mean rewards. Learning them is covered only where the reward is a fixed"
-        " function of something that is sampled before the pair is known.",
+        repaired="Take m from the `support` route (support/f-rmax), which counts the reward as part of what is drawn."
+        " Or give the agent the true mean rewards, and keep m = 1. The check takes the larger chance of endless"
+        " mistakes under the two repairs.",
         broken=lambda: _chance_of_locking_on(learn_rewards=True),
-        mended=lambda: _chance_of_locking_on(learn_rewards=False),
+        mended=_both_repairs,
     ),
     Erratum(
         name="S5",

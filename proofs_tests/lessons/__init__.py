@@ -41,7 +41,9 @@ def _read(name: str) -> dict[str, Any]:
 def lessons() -> Mapping[str, Lesson]:
     """By claim, in the order of the files, except that a claim always follows those that it uses."""
     written = {
-        claim: own for name in ("strehl", "pel", "routes", "scope") for claim, own in _read(name).items()
+        claim: own
+        for name in ("strehl", "pel", "routes", "support", "scope")
+        for claim, own in _read(name).items()
     }
 
     def after_its_uses(claim: str) -> list[str]:

@@ -26,9 +26,10 @@ def require_rewards(rewards: Rewards, states: int) -> None:
 
 
 def row_of(reward: Fraction, law: Law) -> Row:
-    """A pair that pays `reward`, and reaches state k with chance law[k]."""
+    """A pair that pays `reward`, and reaches state k with chance law[k]. With any chance left, it stops."""
     support = {state: chance for state, chance in enumerate(law) if chance}
-    return Row(reward, list(support), *integer_weights(support.values()))
+    weights, total = integer_weights([*support.values(), Fraction(1) - sum(law)])
+    return Row(reward, list(support), weights[:-1], total)
 
 
 def table_of(rewards: Rewards, moves: Moves) -> Table:
