@@ -9,7 +9,8 @@ from pacmdp import __version__
 from pacmdp.conformance.case import CheckCase
 from pacmdp.conformance.hypotheses import FAULTS, VARIANTS_BY_NAME
 from pacmdp.conformance.judge import Divergence, Judgement, Run, Verdict
-from pacmdp.conformance.tracker import Expectation, Mismatch
+from pacmdp.conformance.tracker import UNJUDGED, Expectation, Mismatch
+from pacmdp.reference.algorithms.pel import EliminationAlgorithm
 from pacmdp.reference.display import Displayed
 from pacmdp.reference.exact import show, to_decimal
 from pacmdp.reference.models.base import Problem
@@ -109,7 +110,9 @@ def report(judgement: Judgement, run: Run, subject: str, line: int | None = None
         cause=FAULTS[suspect].cause if suspect else None,
         divergence=_first_divergence(divergence, judgement.hypothesis.variants, line) if divergence else None,
         variants=variants,
-        guarantee=_guarantee(variants, cut_short=not live and assessment.exercised["truncations"] > 0)
+        guarantee=_guarantee(
+            run.case, variants, cut_short=not live and assessment.exercised["truncations"] > 0
+        )
         if passed
         else None,
         exercised={} if divergence else counts,
@@ -120,6 +123,11 @@ def report(judgement: Judgement, run: Run, subject: str, line: int | None = None
 def _summary(judgement: Judgement, title: str) -> str:
     if judgement.verdict == "deviates":
         return f"The subject does something that {title} forbids."
+    if (unjudged := judgement.assessment.exercised[UNJUDGED]) and not judgement.leaning:
+        return (
+            f"{title} allows every step up to one that refutes every plausible parameter. The paper does not say"
+            f" what to do then, so the rest ({unjudged:,} of {judgement.assessment.steps:,}) were not judged."
+        )
     if judgement.verdict != "inconclusive":
         return f"{title}{', in the variant below,' * (judgement.verdict == 'variant')} allows every step."
     if leaning := judgement.leaning:
@@ -142,11 +150,16 @@ def _summary(judgement: Judgement, title: str) -> str:
     )
 
 
-def _guarantee(variants: Iterable[str], *, cut_short: bool) -> str:
+def _guarantee(case: CheckCase, variants: Iterable[str], *, cut_short: bool) -> str:
     named = [VARIANTS_BY_NAME[name] for name in variants]
     doubts = [f"{variant.name}, because {variant.doubt}" for variant in named if variant.doubt]
     if cut_short:
         doubts.append("a run with a time limit, unless the clock is part of the state")
+    learner = case.settings.learner
+    if isinstance(learner, EliminationAlgorithm) and (outside := learner.family(case.problem).off_grid):
+        doubts.append(
+            f"a family that lacks the true model, as the actual {', '.join(outside)} is off its grid"
+        )
     if doubts:
         return f"No guarantee is claimed for {'; nor for '.join(doubts)}."
     return (

@@ -12,6 +12,9 @@ from pacmdp.reference.step import Step
 Form = TypeVar("Form")
 Mismatch: TypeAlias = Literal["action", "q", "plausible"]
 
+# The key, in `Tracker.exercised`, of the steps that came after the algorithm ceased to be defined.
+UNJUDGED = "steps not judged after that"
+
 
 @dataclass(frozen=True)
 class Expectation:

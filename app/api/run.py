@@ -122,7 +122,7 @@ def run(
         episodes=totals.episodes,
         learned=agent.learned(),
         to_learn=settings.learner.to_learn(problem),
-        notes=notes,
+        notes=(*notes, *agent.notes()),
         agent=agent,
         curve=curve,
     )

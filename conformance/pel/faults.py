@@ -91,10 +91,11 @@ class TransitionLikelihood(Likelihood):
         """The part of an outcome that counts."""
         return outcome.next_state, outcome.terminated
 
-    def of(self, step: Step) -> StepFactors:
+    def of(self, step: Step) -> StepFactors | None:
         key = step.state, step.action, self.seen(step)
         if key not in self._by_move:
-            joint = super().of(step)
+            if (joint := super().of(step)) is None:
+                return None
             outcomes = self.members.likelihoods(step.state, step.action)
             terms = tuple(
                 tuple(map(tuple, factors))

@@ -7,11 +7,11 @@ from fractions import Fraction
 from pacmdp.conformance.case import CheckCase
 from pacmdp.conformance.pel.branch import Branch, Tie
 from pacmdp.conformance.pel.plans import Tables, TolerantPlans, tables_of
-from pacmdp.conformance.tracker import Expectation, Mismatch, Tracker
+from pacmdp.conformance.tracker import UNJUDGED, Expectation, Mismatch, Tracker
 from pacmdp.reference.agents.fast.pel import Likelihood, StepFactors
 from pacmdp.reference.agents.pel import threshold
+from pacmdp.reference.algorithms.base import ByAlgorithm
 from pacmdp.reference.algorithms.pel import DPEL, PEL, EliminationAlgorithm
-from pacmdp.reference.errors import InputError
 from pacmdp.reference.exact import brief
 from pacmdp.reference.step import Step
 
@@ -61,10 +61,13 @@ _EQUATION = (
     "{}, steps 2 and 3: a is in argmax Q*_theta(s, .), for a theta in argmax of V*_theta(s) over {};"
     " step 5 eliminates a value when the likeliest beats it by a ratio above {}"
 )
-_EQUATIONS = {
-    PEL: _EQUATION.format("Algorithm 1", "J", "3 (|Theta| - 1) / delta"),
-    DPEL: _EQUATION.format("Algorithm 2", "the product of the J^i", "3 sum(|Theta^i| - 1) / delta"),
-}
+_EQUATIONS = ByAlgorithm(
+    "elimination rule",
+    {
+        PEL: _EQUATION.format("Algorithm 1", "J", "3 (|Theta| - 1) / delta"),
+        DPEL: _EQUATION.format("Algorithm 2", "the product of the J^i", "3 sum(|Theta^i| - 1) / delta"),
+    },
+)
 
 
 class PelTracker(Tracker):
@@ -120,9 +123,7 @@ class PelTracker(Tracker):
         if self._accepted is not None:
             (judged, self._branches), self._accepted = self._accepted, None
             choice = judged.choice
-        try:
-            evidence = self._likelihood.of(step)
-        except InputError:
+        if (evidence := self._likelihood.of(step)) is None:
             self._emptied = True
             return
         self.work += len(self._branches)
@@ -223,7 +224,7 @@ class PelTracker(Tracker):
         if self._ties:
             counts["steps with a ratio equal to the threshold"] = self._ties
         if self._emptied:
-            counts |= {EMPTIED: 1, "steps not judged after that": self._unjudged}
+            counts |= {EMPTIED: 1, UNJUDGED: self._unjudged}
         return counts
 
 

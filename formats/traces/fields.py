@@ -97,7 +97,7 @@ class Logged(NamedTuple):
 
 
 class Matcher:
-    """Finds the model's outcome for a logged transition. A family allows whatever one of its members does."""
+    """Finds the model's outcome for a logged transition. A family allows what a member or its true model does."""
 
     def __init__(self, problem: Problem, *, tolerance: Fraction, needs_coupling: bool) -> None:
         self._problem, self._tolerance, self._needs_coupling = problem, tolerance, needs_coupling
@@ -132,7 +132,12 @@ class Matcher:
         if isinstance(self._problem, Model):
             return self._problem.outcomes_into(logged.state, logged.action, logged.next_state, coupling)
         outcomes = self._family_outcomes(logged.state, logged.action).get(logged.next_state, [])
-        return [each for each in outcomes if coupling in (None, each.coupling)]
+        possible = [each for each in outcomes if coupling in (None, each.coupling)]
+        if isinstance(self._problem, Family) and self._problem.off_grid:
+            truth = self._problem.true_model()
+            actual = truth.outcomes_into(logged.state, logged.action, logged.next_state, coupling)
+            possible += [each for each in actual if each not in possible]
+        return possible
 
     def _list_family_outcomes(self, state: int, action: int) -> dict[int, list[Outcome]]:
         assert isinstance(self._problem, Family)

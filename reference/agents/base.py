@@ -42,3 +42,7 @@ class Agent(ABC):
     def plausible(self) -> tuple[tuple[int, ...], ...] | None:
         """The surviving indices of each parameter set that the agent tests, if it tests any."""
         return None
+
+    def notes(self) -> tuple[str, ...]:
+        """Facts about its run so far that a user should see beside the result."""
+        return ()

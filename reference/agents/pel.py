@@ -64,8 +64,11 @@ class ParameterElimination(Agent):
             {value: so_far * self.step_likelihood(i, value, step) for value, so_far in plausible.items()}
             for i, plausible in enumerate(self.lists)
         ]
-        # The paper does not say what to do if step 5a would empty a list. We refuse the step.
+        # The paper does not say what to do if step 5a would empty a list. We refuse the step, unless the
+        # truth is declared to lie outside the family: then such steps must be expected, and we skip them.
         if not all(any(plausible.values()) for plausible in updated):
+            if self.family.off_grid:
+                return
             raise refusal(self.family, step)
         # 5. Eliminate, in each list.
         self.lists = [self.eliminate(plausible) for plausible in updated]

@@ -256,3 +256,12 @@ def test_the_manual_lists_every_fault_and_variant():
 )
 def test_bad_input_gets_one_line_and_status_2(options, words):
     assert words in refusal("check " + options)
+
+
+def test_the_agents_keywords_declare_variants_or_are_refused(tmp_path):
+    settings = {"algorithm": "f-ie", "m": 4, "beta": 1, "clip": False, "trace": tmp_path / "run.jsonl"}
+    api.run("sysadmin:3", steps=30, trace_values=True, **settings)
+    assert api.check("sysadmin:3", strict=True, **settings).variants == ("unclipped",)
+    for keyword, complaint in [("ties", "breaking ties"), ("gama", "no such setting")]:
+        with pytest.raises(api.InputError, match=complaint):
+            api.check("sysadmin:3", **settings, **{keyword: "lowest-index"})

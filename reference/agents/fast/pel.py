@@ -34,8 +34,8 @@ class Likelihood:
         self._evidence: dict[Hashable, StepFactors] = {}
         self._factors: dict[tuple[int, tuple[Fraction, ...]], LikelihoodFactor] = {}
 
-    def of(self, step: Step) -> StepFactors:
-        """What `step` says about each list. Raises `ImpossibleObservationError` if no member allows it."""
+    def of(self, step: Step) -> StepFactors | None:
+        """What `step` says about each list, or None if no member allows it."""
         reward = exact(step.reward, "reward")
         # Hashing a Fraction would take longer than the rest of the step.
         key = (
@@ -49,7 +49,7 @@ class Likelihood:
         if (evidence := self._evidence.get(key)) is None:
             probabilities = self.members.likelihoods(int(step.state), int(step.action)).get(outcome_of(step))
             if probabilities is None:
-                raise refusal(self.members.family, step)
+                return None
             evidence = self._evidence[key] = self._by_list(probabilities)
         return evidence
 
@@ -82,6 +82,7 @@ class FastElimination(Agent):
         self.family, self.threshold = family, threshold(members.list_sizes, read_delta(delta))
         self.lists = [PlausibleList(size) for size in members.list_sizes]
         self.likelihood, self.plans = Likelihood(members), Plans(members, read_gamma(gamma))
+        self._skipped = 0
         self._lists_changed()
 
     def _lists_changed(self) -> None:
@@ -98,16 +99,27 @@ class FastElimination(Agent):
         check_step(self.family, step)
         if len(self._parameters) == 1:
             return
-        observed = list(zip(self.lists, self.likelihood.of(step), strict=True))
-        if not all(plausible.allows(factors) for plausible, factors in observed):
-            raise refusal(self.family, step)
-        for plausible, factors in observed:
+        observed = self.likelihood.of(step)
+        if observed is None or not all(map(PlausibleList.allows, self.lists, observed)):
+            if not self.family.off_grid:
+                raise refusal(self.family, step)
+            self._skipped += 1
+            return
+        for plausible, factors in zip(self.lists, observed, strict=True):
             before = len(plausible.values)
             plausible.update(factors)
             plausible.remove(plausible.impossible)
             plausible.remove(plausible.compare_with(self.threshold).above)
             if len(plausible.values) < before:
                 self._lists_changed()
+
+    def notes(self) -> tuple[str, ...]:
+        if not self._skipped:
+            return ()
+        return (
+            f"Every plausible parameter was refuted by {self._skipped:,} of the steps. The paper does not say"
+            " what to do then, and the agent learned nothing from those steps.",
+        )
 
     def q_values(self, state: int) -> None:
         check_state(self.family, state)
