@@ -1,6 +1,7 @@
 """The twin of `pacmdp calibrate`."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -9,17 +10,18 @@ from typing import Literal
 from pacmdp import __version__
 from pacmdp.api.agents import read_settings
 from pacmdp.api.inputs import ModelSource, as_problem, discount_of
-from pacmdp.experiments.calibration.components import Components
 from pacmdp.experiments.calibration.design import MAX_DRAWS, Design, make_design
-from pacmdp.experiments.calibration.planning import Judge
+from pacmdp.experiments.calibration.planning import Judge, Planner
 from pacmdp.experiments.calibration.runs import RunsTrial
 from pacmdp.experiments.calibration.search import Progress, Tally, search
 from pacmdp.experiments.calibration.trials import CountsTrial, Trial
 from pacmdp.reference.algorithms.base import AgentOptions
+from pacmdp.reference.algorithms.strehl import FRmax
 from pacmdp.reference.display import Displayed
 from pacmdp.reference.errors import InputError, LimitError, NoGuaranteeError, located
 from pacmdp.reference.exact import Number, brief, exact, whole
 from pacmdp.reference.models.base import Problem, acting_model
+from pacmdp.reference.planning.draw_graph import DrawGraph
 from pacmdp.reference.planning.tabulate import tabulate
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.settings import read_delta, read_epsilon
@@ -93,18 +95,25 @@ def calibrate(
     table = tabulate(truth, truth.start)
     with located(problem.name):
         judge = Judge(table, discount, accuracy)
-        components = Components(truth, table, flat=flat)
-    largest = _limited(max_m, "max-m") or _default_largest(components, length)
+        planner = Planner(judge, DrawGraph(problem, FRmax((), flat=flat).tree(problem)))
+        trial: Trial = CountsTrial(planner)
+    largest = _limited(max_m, "max-m") or _default_largest(planner.graph, length)
     design = make_design(largest, _limited(draws, "draws"), risk, level)
     settings = read_settings(
         problem,
         "f-rmax",
-        AgentOptions(epsilon=accuracy, delta=risk, gamma=discount, reward_range=reward_range, flat=flat),
+        AgentOptions(
+            epsilon=accuracy,
+            delta=risk,
+            gamma=discount,
+            reward_range=reward_range,
+            flat=flat,
+            known_rewards=True,
+        ),
     )
     assert settings.m is not None
-    trial: Trial = CountsTrial(judge, components)
     if length is not None:
-        trial = RunsTrial(judge, components, problem, settings, length)
+        trial = RunsTrial(planner, problem, settings, length)
     _check_cost(trial, design)
     m, tallies = search(trial, design, seed, threads, progress)
     return Calibration(
@@ -153,10 +162,10 @@ def _check_independence(problem: Problem, *, flat: bool) -> None:
         raise NoGuaranteeError(error.where, error.cause, fix) from None
 
 
-def _default_largest(components: Components, steps: int | None) -> int:
+def _default_largest(graph: DrawGraph, steps: int | None) -> int:
     if steps is None:
         return _LARGEST_M
-    most = max(len(set(factor)) for factor in components.of_pair.T)
+    most = max(Counter(each.factor for each in graph.components).values(), default=1)
     return max(1, steps // (_STEPS_FOR_A_SAMPLE * most))
 
 

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from pacmdp.conformance.case import CheckCase
 from pacmdp.reference.agents.fast.pel import Likelihood
-from pacmdp.reference.agents.fast.pel_estimates import Floats
 from pacmdp.reference.agents.fast.pel_members import Indices, Members
 from pacmdp.reference.agents.fast.pel_plans import Plans
 from pacmdp.reference.algorithms.pel import EliminationAlgorithm
+from pacmdp.reference.planning.float_solver import Floats
 
 Mask: TypeAlias = NDArray[np.bool_]
 

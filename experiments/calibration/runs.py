@@ -1,21 +1,22 @@
 """Trials that are real f-Rmax runs of the compiled agent."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
-from pacmdp.experiments.calibration.components import Components
-from pacmdp.experiments.calibration.planning import Equations, Judge
+from pacmdp.experiments.calibration.planning import Planner
 from pacmdp.experiments.calibration.trials import CountsTrial, Verdict
 from pacmdp.experiments.kernels.strehl import strehl_kernel
 from pacmdp.experiments.kernels.strehl_layout import Layout
 from pacmdp.experiments.world import Integers, build_world
 from pacmdp.reference.algorithms.base import AgentSettings
 from pacmdp.reference.errors import InputError
-from pacmdp.reference.models.base import Problem, acting_model
-from pacmdp.reference.planning.rows import Row, Table
+from pacmdp.reference.models.base import END, Problem, acting_model
+from pacmdp.reference.models.views import FlatTree, ProductTree
+from pacmdp.reference.planning.draw_graph import DrawGraph
+from pacmdp.reference.planning.float_solver import Flags
 
 _COST_OF_A_STEP = 20
 _WIDEST_RANGE = 10**6
@@ -24,60 +25,46 @@ _WIDEST_RANGE = 10**6
 class RunsTrial:
     """Run f-Rmax for `steps` steps, and judge what is then greedy, at every state whether visited or not."""
 
-    def __init__(
-        self, judge: Judge, components: Components, problem: Problem, setting: AgentSettings, steps: int
-    ) -> None:
-        top = abs(setting.reward_range.high) / judge.unit
-        if top > _WIDEST_RANGE:
+    def __init__(self, planner: Planner, problem: Problem, setting: AgentSettings, steps: int) -> None:
+        if abs(setting.reward_range.high) / planner.unit > _WIDEST_RANGE:
             raise InputError(
                 "reward range",
                 "it is too wide for floats to tell the rewards apart",
                 "Narrow --reward-range.",
             )
-        self._judge, self._components, self._steps = judge, components, steps
-        self._max_value = float(setting.reward_range.max_value(setting.gamma) / judge.unit)
-        self._rounding = judge.truth.rounding * max(1.0, float(top))
+        self._planner, self._steps = planner, steps
+        self._max_value = setting.reward_range.max_value(setting.gamma)
         world = build_world(acting_model(problem), setting.gamma, Fraction(0))
         # With no mistakes to count, a run stops as soon as it can learn no more.
         world.arrays.is_mistake[:] = False
         self._kernel = strehl_kernel(world, problem, setting)
-        self._cells = _matching_cells(self._kernel.layout, components)
-        self.cost = CountsTrial(judge, components).cost + _COST_OF_A_STEP * steps
+        self._cells = _matching_cells(self._kernel.layout, planner.graph)
+        self.cost = CountsTrial(planner).cost + _COST_OF_A_STEP * steps
 
-    def __call__(self, m: int, seed: int, number: int) -> Verdict:
-        believed, exactly, filled = self.final_model(m, seed, number)
-        return Verdict(self._judge.plan_fails(believed, exactly), unfilled=not filled)
+    def __call__(self, m: int, seed: int, numbers: Sequence[int]) -> list[Verdict]:
+        counts, unknown = self.final_counts(m, seed, numbers)
+        failures = self._planner.failures(counts, m, unknown, self._max_value)
+        return list(map(Verdict, failures, self._planner.unfilled(unknown)))
 
-    def final_model(self, m: int, seed: int, number: int) -> tuple[Equations, Callable[[], Table], bool]:
-        """The agent's model after the run, in floats and exactly, and whether it filled every component."""
-        kernel, components, truth = self._kernel, self._components, self._judge.truth
+    def final_counts(self, m: int, seed: int, numbers: Sequence[int]) -> tuple[Integers, Flags]:
+        """For each run, its count in each cell, and the components that it did not fill."""
+        kernel, graph = self._kernel, self._planner.graph
         sizes = np.full_like(kernel.rules.m, m)
         kernel = replace(kernel, rules=kernel.rules._replace(m=sizes, needed=sizes))
-        counts = kernel.final_counts(seed, number, self._steps)
-        known = (counts.samples[kernel.layout.components] == m).all(axis=1)
-        tally = np.zeros(components.laws.size, np.int64)
-        tally[self._cells] = counts.tally
-        believed = truth._replace(
-            chance=components.chances(tally / m) * np.repeat(known, np.diff(truth.first)),
-            reward=np.where(known, truth.reward, self._max_value),
-            rounding=self._rounding,
-        )
-
-        def exactly() -> Table:
-            is_known, unknown = iter(known), Row(kernel.exact.max_value)
-            table = components.exact_table(tally, m)
-            return {
-                state: [row if next(is_known) else unknown for row in rows] for state, rows in table.items()
-            }
-
-        return believed, exactly, bool(known.all())
+        counts = np.zeros((len(numbers), len(self._cells)), np.int64)
+        counts[:, self._cells] = [kernel.final_counts(seed, each, self._steps).tally for each in numbers]
+        return counts, np.add.reduceat(counts, graph.first_cell[:-1], axis=1) < m
 
 
-def _matching_cells(layout: Layout, components: Components) -> Integers:
-    """Our cell for each of the kernel's. Both list a component's values in the same order."""
-    ours = np.empty(len(components.laws), np.int64)
-    ours[layout.components] = components.of_pair
-    ends = (ours + 1) * components.laws.shape[1]
-    return np.arange(layout.first_cell[-1]) + np.repeat(
-        ends - layout.first_cell[1:], np.diff(layout.first_cell)
+def _matching_cells(layout: Layout, graph: DrawGraph) -> Integers:
+    """The graph's cell for each of the kernel's."""
+    tree, ours = graph.tree, {}
+    assert isinstance(tree, ProductTree)
+    for pair, numbers in enumerate(layout.components.tolist()):
+        row, action = divmod(pair, graph.actions)
+        ours.update(zip(numbers, tree.components(graph.states[row], action), strict=True))
+    values = (
+        np.array([*graph.states, END])[layout.cell_value] if isinstance(tree, FlatTree) else layout.cell_value
     )
+    owners = np.arange(len(ours)).repeat(np.diff(layout.first_cell))
+    return np.array([graph.cell(ours[k], value) for k, value in zip(owners, values.tolist(), strict=True)])

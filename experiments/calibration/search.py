@@ -18,6 +18,9 @@ from pacmdp.experiments.threads import on_threads
 Stage: TypeAlias = Literal["survey", "confirmation"]
 Progress: TypeAlias = Callable[[int, int], None]
 
+# Draws are planned for together, in batches that are small enough to stay in the cache.
+_COST_OF_A_BATCH = 2 * 10**7
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -70,15 +73,23 @@ class _Draws:
         first = (2 * m + confirming) * MAX_DRAWS
         failures = unfilled = 0
 
-        def count(verdicts: dict[int, Verdict]) -> None:
+        def count(batches: dict[int, list[Verdict]]) -> None:
             nonlocal failures, unfilled
-            failures += sum(each.failed for each in verdicts.values())
-            unfilled += sum(each.unfilled for each in verdicts.values())
+            verdicts = [each for batch in batches.values() for each in batch]
+            failures += sum(each.failed for each in verdicts)
+            unfilled += sum(each.unfilled for each in verdicts)
             self.done += len(verdicts)
             if self._progress:
                 self._progress(self.done, self.total)
 
-        on_threads(lambda k: self._trial(m, self._seed, k), range(first, first + draws), self._workers, count)
+        numbers = range(first, first + draws)
+        size = max(1, min(_COST_OF_A_BATCH // self._trial.cost, -(-draws // self._workers)))
+        on_threads(
+            lambda k: self._trial(m, self._seed, numbers[k : k + size]),
+            range(0, draws, size),
+            self._workers,
+            count,
+        )
         rate = rate_bounds(failures, draws, design.confidence)
         passed = rate.high <= design.delta if confirming else failures <= design.delta * draws
         return Tally(stage, m, draws, failures, unfilled, rate, passed)

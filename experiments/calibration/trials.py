@@ -1,11 +1,16 @@
 """A trial learns a policy at one m, and judges it in the true model."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from pacmdp.experiments.calibration.components import Components
-from pacmdp.experiments.calibration.planning import Judge
-from pacmdp.experiments.kernels.randomness import generator
+import numpy as np
 
+from pacmdp.experiments.calibration.planning import Planner
+from pacmdp.experiments.kernels.randomness import generator
+from pacmdp.reference.errors import LimitError
+from pacmdp.reference.planning.float_solver import Integers
+
+MAX_CELLS = 4_000_000
 _COST_OF_A_CALL = 100_000
 _COST_OF_A_CELL = 100
 
@@ -22,21 +27,39 @@ class Trial(Protocol):
 
     @property
     def cost(self) -> int:
-        """About how many operations a call takes."""
+        """About how many operations a draw takes."""
 
-    def __call__(self, m: int, seed: int, number: int) -> Verdict:
-        """The result depends only on the arguments. Different numbers use independent streams."""
+    def __call__(self, m: int, seed: int, numbers: Sequence[int]) -> list[Verdict]:
+        """A verdict for each number, which depends only on it, m and the seed. Their streams are independent."""
 
 
 class CountsTrial:
-    """Draw exactly m samples of each component, and plan with the true mean rewards."""
+    """Draw exactly m samples of each component."""
 
-    def __init__(self, judge: Judge, components: Components) -> None:
-        self._judge, self._components = judge, components
-        self.cost = _COST_OF_A_CALL + judge.cost + _COST_OF_A_CELL * components.laws.size
+    def __init__(self, planner: Planner) -> None:
+        self._planner, graph = planner, planner.graph
+        components = len(graph.components)
+        chances = planner.truth[: graph.first_cell[components]]
+        self._cells, self._drawn = len(chances), np.flatnonzero(chances)
+        widths = np.diff(np.searchsorted(self._drawn, graph.first_cell[: components + 1]))
+        width = int(widths.max(initial=1))
+        if components * width > MAX_CELLS:
+            raise LimitError(
+                "components",
+                f"there are {components:,}, with up to {width:,} values, which is too many to draw",
+                "Use a smaller model.",
+            )
+        # A line for each component, padded in front: NumPy gives the last value whatever rounding leaves over.
+        self._used = np.arange(width) >= width - widths[:, None]
+        self._laws = np.zeros(self._used.shape)
+        self._laws[self._used] = chances[self._drawn]
+        self.cost = _COST_OF_A_CALL + planner.cost + _COST_OF_A_CELL * self._laws.size
 
-    def __call__(self, m: int, seed: int, number: int) -> Verdict:
-        judge, components = self._judge, self._components
-        counts = generator(seed, number).multinomial(m, components.laws)
-        believed = judge.truth._replace(chance=components.chances(counts / m))
-        return Verdict(judge.plan_fails(believed, lambda: components.exact_table(counts, m)))
+    def __call__(self, m: int, seed: int, numbers: Sequence[int]) -> list[Verdict]:
+        return list(map(Verdict, self._planner.failures(self.counts(m, seed, numbers), m)))
+
+    def counts(self, m: int, seed: int, numbers: Sequence[int]) -> Integers:
+        """For each number, how often each cell of a component came up."""
+        counts = np.zeros((len(numbers), self._cells), np.int64)
+        counts[:, self._drawn] = [generator(seed, k).multinomial(m, self._laws)[self._used] for k in numbers]
+        return counts

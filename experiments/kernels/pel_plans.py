@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pacmdp.experiments.world import Floats, Integers, World
 from pacmdp.reference.agents.fast.pel_estimates import estimate
 from pacmdp.reference.agents.fast.pel_members import Members
-from pacmdp.reference.agents.fast.pel_plans import Plans
+from pacmdp.reference.agents.fast.pel_plans import Plans, states_of_any_member
 from pacmdp.reference.models.base import Outcome
 
 
@@ -48,7 +48,7 @@ class _WithoutTwins(Members):
 
 def rank_members(world: World, members: Members) -> Ranking:
     """Exact: where proved float bounds leave an action or an order open, the members are solved."""
-    plans, states = Plans(members, world.gamma), _states_of_any_member(members)
+    plans, states = Plans(members, world.gamma), states_of_any_member(members, list(members.family.start))
     bounds = estimate(_WithoutTwins(members), world.gamma, states)
     rows = np.searchsorted(states, world.states)
     low, high, actions = bounds.low.T[rows], bounds.high.T[rows], bounds.action.T[rows]
@@ -71,17 +71,3 @@ def _open_groups(order: Integers, low: Floats, high: Floats, actions: Integers) 
     edges = np.concatenate([[0], np.flatnonzero(is_apart) + 1, [len(order)]])
     least, most = (extreme.reduceat(actions[order], edges[:-1]) for extreme in (np.minimum, np.maximum))
     return (order[edges[k] : edges[k + 1]] for k in np.flatnonzero(least < most))
-
-
-def _states_of_any_member(members: Members) -> list[int]:
-    found = newest = set(members.family.start)
-    while newest:
-        newest = {
-            outcome.next_state
-            for state in newest
-            for action in range(members.family.actions.size)
-            for outcome in members.likelihoods(state, action)
-            if not outcome.terminated
-        } - found
-        found = found | newest
-    return sorted(found)

@@ -16,19 +16,16 @@ from functools import cached_property
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pacmdp.reference.errors import LimitError, located
 from pacmdp.reference.laws import integer_weights
 from pacmdp.reference.models.base import END, Problem
 from pacmdp.reference.models.trees import Component, Law, Leaf, LeafParts, Node, StepTree, VariableDraw
+from pacmdp.reference.planning.float_solver import Entries, Flags, Floats, Integers, spans
 from pacmdp.reference.planning.reachability import reachable
 from pacmdp.reference.planning.rows import Row, Table
 from pacmdp.reference.planning.tabulate import check_size
 
-Floats: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.int64]
-Flags: TypeAlias = NDArray[np.bool_]
 Key = TypeVar("Key", bound=Hashable)
 
 MAX_BRANCHES = 8_000_000
@@ -83,7 +80,7 @@ class DrawGraph:
             self.states = reachable(
                 problem.start if roots is None else roots,
                 built.add_state,
-                lambda found: check_size(problem, found, 0),
+                lambda found: check_size(problem, found),
             )
         self.end, self.rewards = len(self.states), tuple(built.rewards)
         self.row_of = {state: row for row, state in enumerate(self.states)}
@@ -228,9 +225,34 @@ class DrawGraph:
         return {state: list(itertools.islice(rows, self.actions)) for state in self.states}
 
 
-def spans(starts: Integers, lengths: Integers) -> Integers:
-    """The ranges of `lengths` numbers from each of `starts`, end to end."""
-    return np.arange(lengths.sum()) + np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
+class GraphMoves:
+    """The graph as `Moves` for `solve_floats`. `chances` has a line for each model."""
+
+    def __init__(self, graph: DrawGraph, chances: Floats) -> None:
+        self._graph, self._chances = graph, chances
+        self._widths = np.diff(graph.first_edge)
+        self.size = len(chances) * (len(graph.edge_cell) + len(graph.root))
+        cells = np.diff(graph.first_cell)
+        self.roundings = sum(int(cells[level.source].max()) + 4 for level in graph.levels) + 8
+
+    def ahead(self, values: Floats) -> Floats:
+        """See `Moves`."""
+        return self._graph.sweep(values, mean_under(self._chances))
+
+    def entries(self, models: Integers, pairs: Integers) -> Entries:
+        """See `Moves`. Only these pairs' paths are listed, a draw at a time."""
+        graph, found = self._graph, list[Entries]()
+        places, nodes, chances = np.arange(len(pairs)), graph.root[pairs], np.ones(len(pairs))
+        while len(nodes):
+            arrived, going = nodes < graph.end, (nodes > graph.end) & (chances > 0)
+            found.append((places[arrived], nodes[arrived], chances[arrived]))
+            draws = nodes[going] - graph.end - 1
+            widths = self._widths[draws]
+            edges, places = spans(graph.first_edge[draws], widths), places[going].repeat(widths)
+            chances = chances[going].repeat(widths) * self._chances[models[places], graph.edge_cell[edges]]
+            nodes = graph.edge_child[edges]
+        places, nodes, chances = map(np.concatenate, zip(*found, strict=True))
+        return places, nodes, chances
 
 
 def _mixture(parts: Sequence[tuple[int, Row, Fraction]], total: int) -> tuple[Row, Fraction]:

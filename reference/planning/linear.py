@@ -1,24 +1,30 @@
-"""The exact solution of V = R + gamma P V, where each state has one row."""
+"""The exact solution of V = R + gamma P V, where each state has one row.
 
+States that all reach one another are solved together: by Gaussian elimination in integers where little fills
+in, and otherwise densely. The equations are strictly diagonally dominant, so in any order every pivot is positive.
+"""
+
+import heapq
 import math
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import dataclass
 from typing import Any
 
 from flint import fmpz, fmpz_mat
 
 from pacmdp.reference.errors import LimitError
 from pacmdp.reference.long_calls import around_long_call
-from pacmdp.reference.planning.blocks import blocks
-from pacmdp.reference.planning.ratios import Integer, Ratio, backup, gcd
+from pacmdp.reference.planning.ratios import Integer, Ratio, backup, gcd, weighted_sum
 from pacmdp.reference.planning.rows import Row
-from pacmdp.reference.planning.sparse import Equation, elimination_order, solve_sparse
 
 # Up to this many states, one dense solve is quicker than looking for structure.
 SMALL = 16
 MAX_DENSE_STATES = 4096
 MAX_SPARSE_UPDATES = 2_000_000
 _LONG_SOLVE_STATES = 200
+_FINISHED = sys.maxsize
 
 
 def evaluate(rows: Mapping[int, Row], gamma: Ratio) -> dict[int, Ratio]:
@@ -63,6 +69,47 @@ def _solve_dense(matrix: fmpz_mat, constants: Sequence[Integer]) -> tuple[list[I
         solution: Any = matrix.solve(fmpz_mat(len(constants), 1, constants))
         numerators, denominator = solution.numer_denom()
     return numerators.entries(), denominator
+
+
+@dataclass(slots=True)
+class Equation:
+    """pivot * x[own state] = constant + the sum of weight * x[state] over `terms`, which are other states."""
+
+    pivot: Integer
+    constant: Integer
+    terms: dict[int, Integer]
+
+    def substitute(self, own: int, state: int, other: "Equation") -> None:
+        """Remove x[state], using that state's equation `other`."""
+        weight = self.terms.pop(state)
+        self.pivot = self.pivot * other.pivot - weight * other.terms.get(own, 0)
+        self.constant = self.constant * other.pivot + weight * other.constant
+        terms = {target: each * other.pivot for target, each in self.terms.items()}
+        for target, each in other.terms.items():
+            if target != own:
+                terms[target] = terms.get(target, 0) + weight * each
+        self.terms = terms
+
+    def reduce(self) -> None:
+        """Divide by the common factor."""
+        shared = gcd(self.pivot, self.constant)
+        for weight in self.terms.values():
+            if shared == 1:
+                return
+            shared = gcd(shared, weight)
+        self.pivot //= shared
+        self.constant //= shared
+        self.terms = {target: weight // shared for target, weight in self.terms.items()}
+
+    def solve(self, values: Mapping[int, Ratio]) -> Ratio:
+        """x[own state], over the denominator of the other values if that will do."""
+        ahead, common = weighted_sum(list(self.terms), list(self.terms.values()), values)
+        numerator = self.constant * common + ahead
+        quotient, remainder = divmod(numerator, self.pivot)
+        if not remainder:
+            return quotient, common
+        shared = gcd(self.pivot, remainder)
+        return numerator // shared, fmpz(self.pivot // shared) * common
 
 
 def _solve_block(rows: Mapping[int, Row], gamma: Ratio, known: Mapping[int, Ratio]) -> dict[int, Ratio]:
@@ -131,3 +178,87 @@ def _solve_equations(equations: Mapping[int, Equation]) -> dict[int, Ratio]:
 def sparse_budget(size: int) -> int:
     """About as many sparse updates as cost the same as a dense solve."""
     return min(size * size // 8, MAX_SPARSE_UPDATES)
+
+
+def elimination_order(graph: Mapping[int, Iterable[int]], budget: int) -> list[tuple[int, set[int]]] | None:
+    """Each state, with those whose equations still mention it. None if that takes over `budget` updates.
+
+    The state that causes the fewest updates goes next (Markowitz's rule).
+    """
+    targets = {state: set(others) for state, others in graph.items()}
+    sources: dict[int, set[int]] = {state: set() for state in graph}
+    for state, others in targets.items():
+        for target in others:
+            sources[target].add(state)
+
+    def cost(state: int) -> int:
+        return len(sources[state]) * len(targets[state])
+
+    heap = sorted((cost(state), state) for state in graph)
+    order = []
+    while heap:
+        expected, state = heapq.heappop(heap)
+        if state not in targets or expected != cost(state):
+            continue
+        before, after = sources.pop(state), targets.pop(state)
+        for source in before:
+            targets[source] = (targets[source] | after) - {state, source}
+            budget -= len(targets[source]) + 1
+        if budget < 0:
+            return None
+        for target in after:
+            sources[target] = (sources[target] | before) - {state, target}
+        for neighbour in before | after:
+            heapq.heappush(heap, (cost(neighbour), neighbour))
+        order.append((state, before))
+    return order
+
+
+def solve_sparse(
+    equations: Mapping[int, Equation], order: Sequence[tuple[int, set[int]]]
+) -> dict[int, Ratio]:
+    """The solution. This uses up `equations`."""
+    grown = set()
+    for state, sources in order:
+        equation = equations[state]
+        equation.pivot = fmpz(equation.pivot)
+        for source in sources:
+            equations[source].substitute(source, state, equation)
+            # A first substitution adds only the length of the original weights, so a chain needs no gcd.
+            if source in grown:
+                equations[source].reduce()
+            grown.add(source)
+    values: dict[int, Ratio] = {}
+    for state, _ in reversed(order):
+        values[state] = equations[state].solve(values)
+    return values
+
+
+def blocks(rows: Mapping[int, Row]) -> Iterator[list[int]]:
+    """Each set of states that all reach one another, after every set that it leads to (Tarjan's algorithm)."""
+    # The lowest place on `pending` that each state is known to reach.
+    lowest: dict[int, int] = {}
+    pending: list[int] = []
+    path: list[tuple[int, int, Iterator[int]]] = []
+
+    def enter(state: int) -> None:
+        lowest[state] = len(pending)
+        path.append((state, len(pending), iter(rows[state].successors)))
+        pending.append(state)
+
+    for root in rows:
+        if root not in lowest:
+            enter(root)
+        while path:
+            state, place, successors = path[-1]
+            unseen = next((successor for successor in successors if successor not in lowest), None)
+            if unseen is not None:
+                enter(unseen)
+                continue
+            path.pop()
+            lowest[state] = min([place, *map(lowest.__getitem__, rows[state].successors)])
+            if lowest[state] == place:
+                block = pending[place:]
+                del pending[place:]
+                lowest.update(dict.fromkeys(block, _FINISHED))
+                yield block

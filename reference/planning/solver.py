@@ -72,7 +72,7 @@ def solve_table(table: Table, gamma: Fraction, guess: Mapping[int, int] | None =
     discount = gamma.as_integer_ratio()
     choosing = [state for state, rows in table.items() if len(rows) > 1]
     if not guess and len(choosing) > linear.SMALL:
-        from pacmdp.reference.planning.guess import float_policy
+        from pacmdp.reference.planning.float_solver import float_policy
 
         guess = float_policy(table, gamma)
     policy = dict.fromkeys(table, 0)

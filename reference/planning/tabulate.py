@@ -1,11 +1,14 @@
 """A model as a table for the planner."""
 
+import itertools
 from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 
 from pacmdp.reference.errors import LimitError, located
 from pacmdp.reference.models.base import Model, Problem
+from pacmdp.reference.planning.reachability import reachable
 from pacmdp.reference.planning.rows import Row, Table
 from pacmdp.reference.planning.solver import Solution, solve_table
 
@@ -25,14 +28,27 @@ def tabulate(model: Model, roots: Iterable[int] | None = None) -> Table:
     Without `roots`: every state if they fit under the limits, and otherwise those reached from the start.
     """
     table: dict[int, list[Row]] = {}
+    entries = 0
+
+    def successors(state: int) -> Iterable[int]:
+        nonlocal entries
+        if state in table:
+            return ()
+        rows = []
+        for action in range(model.actions.size):
+            rows.append(model_row(model, state, action))
+            entries += len(rows[-1].successors)
+            check_size(model, 1, entries)
+        table[state] = rows
+        return itertools.chain.from_iterable(row.successors for row in rows)
+
+    check = partial(check_size, model)
     with located(model.name):
-        entries = _extend(table, model, model.start if roots is None else roots, 0)
+        states = reachable(model.start if roots is None else roots, successors, check)
     if roots is None and model.states.size <= MAX_STATES:
         with suppress(LimitError), located(model.name):
-            whole = dict(table)
-            _extend(whole, model, range(model.states.size), entries)
-            table = whole
-    return dict(sorted(table.items()))
+            states = reachable(range(model.states.size), successors, check)
+    return {state: table[state] for state in states}
 
 
 def plan(model: Model, gamma: Fraction, roots: Iterable[int] | None = None) -> Solution:
@@ -40,26 +56,7 @@ def plan(model: Model, gamma: Fraction, roots: Iterable[int] | None = None) -> S
     return solve_table(tabulate(model, roots), gamma)
 
 
-def _extend(table: dict[int, list[Row]], model: Model, roots: Iterable[int], entries: int) -> int:
-    """Add every state that `roots` lead to, and return the new count of entries."""
-    waiting = list(set(roots) - table.keys())
-    found = {*table, *waiting}
-    check_size(model, len(found), entries)
-    while waiting:
-        state = waiting.pop()
-        table[state] = []
-        for action in range(model.actions.size):
-            row = model_row(model, state, action)
-            table[state].append(row)
-            entries += len(row.successors)
-            if len(found) < model.states.size and not found.issuperset(row.successors):
-                waiting += set(row.successors) - found
-                found.update(row.successors)
-            check_size(model, len(found), entries)
-    return entries
-
-
-def check_size(model: Problem, states: int, entries: int) -> None:
+def check_size(model: Problem, states: int, entries: int = 0) -> None:
     """Refuse more reachable states or transitions than can be planned for."""
     if states > MAX_STATES:
         excess = f"{MAX_STATES:,} states"

@@ -15,18 +15,24 @@ from small_models import factored_models, flat_models
 import pacmdp
 from pacmdp.api.agents import read_settings
 from pacmdp.experiments.calibration import design
-from pacmdp.experiments.calibration.components import Components
-from pacmdp.experiments.calibration.planning import Judge
+from pacmdp.experiments.calibration.planning import Judge, Planner
 from pacmdp.experiments.calibration.runs import RunsTrial
 from pacmdp.experiments.calibration.search import search
 from pacmdp.experiments.calibration.trials import CountsTrial, Verdict
 from pacmdp.experiments.kernels.strehl import strehl_kernel
 from pacmdp.experiments.world import build_world
+from pacmdp.reference.algorithms.strehl import FRmax
+from pacmdp.reference.planning.draw_graph import DrawGraph
 from pacmdp.reference.planning.solver import solve_table
 from pacmdp.reference.planning.tabulate import tabulate
 
 HALF = F(1, 2)
 models = st.one_of(flat_models(), factored_models())
+
+
+def planner_of(model, gamma, epsilon, **settings):
+    judge = Judge(tabulate(model, model.start), gamma, epsilon)
+    return Planner(judge, DrawGraph(model, FRmax((), **settings).tree(model)))
 
 
 def gamble(chance, sure):
@@ -75,9 +81,9 @@ class Coins:
     def __init__(self, rate):
         self.rate, self.numbers, self.random = rate, [], random.Random(0)
 
-    def __call__(self, m, seed, number):
-        self.numbers.append(number)
-        return Verdict(self.random.random() < self.rate(m))
+    def __call__(self, m, seed, numbers):
+        self.numbers += numbers
+        return [Verdict(self.random.random() < self.rate(m)) for _ in numbers]
 
 
 @pytest.mark.parametrize("largest_bad", [3, 10])
@@ -135,15 +141,6 @@ def test_the_judge_finds_the_exact_worst_loss_and_passes_a_loss_of_epsilon(model
     assert not loss or Judge(table, gamma, loss - F(1, 10**30)).fails(choices)
 
 
-@given(models, st.booleans())
-def test_the_true_frequencies_give_the_true_model(model, flat):
-    table = tabulate(model, model.start)
-    components = Components(model, table, flat=flat)
-    expected = [weight / row.total for rows in table.values() for row in rows for weight in row.weights]
-    assert components.chances(components.laws) == pytest.approx(expected, rel=1e-12)
-    assert components.laws.sum(axis=1) == pytest.approx(1)
-
-
 def test_pairs_share_the_samples_of_a_component_unless_flat():
     # Both actions toss the same coin, so only an agent that estimates it twice can prefer the costly one.
     model = pacmdp.RuleModel(
@@ -152,12 +149,11 @@ def test_pairs_share_the_samples_of_a_component_unless_flat():
         next={"x": [pacmdp.Rule(law={0: HALF, 1: HALF})]},
         reward=[pacmdp.Term(when={"x": 1}, value=1), pacmdp.Term(when={"a": 1}, value=F(-1, 10))],
     )
-    table = tabulate(model, model.start)
-    judge = Judge(table, HALF, F(1, 100))
-    shared, separate = (CountsTrial(judge, Components(model, table, flat=flat)) for flat in (False, True))
-    assert not any(shared(1, 0, number).failed for number in range(400))
+    trials = (CountsTrial(planner_of(model, HALF, F(1, 100), flat=flat)) for flat in (False, True))
+    shared, separate = (sum(each.failed for each in trial(1, 0, range(400))) for trial in trials)
+    assert shared == 0
     # A state errs if action 0 saw x = 0 and action 1 saw x = 1.
-    assert binomtest(sum(separate(1, 0, k).failed for k in range(400)), 400, 1 - (3 / 4) ** 2).pvalue > 1e-3
+    assert binomtest(separate, 400, 1 - (3 / 4) ** 2).pvalue > 1e-3
 
 
 @settings(max_examples=30)
@@ -171,10 +167,12 @@ def test_a_run_ends_with_the_greedy_actions_of_the_exact_agent(model, flat, m, s
     )
     for step in world.steps(strehl_kernel(world, model, setting).record(5, 7, steps)):
         agent.observe(step)
-    table = world.optimal.table
-    trial = RunsTrial(Judge(table, gamma, F(1)), Components(model, table, flat=flat), model, setting, steps)
-    _, exactly, filled = trial.final_model(m, 5, 7)
-    assert list(map(solve_table(exactly(), gamma).q, table)) == list(map(agent.q_values, table))
+    table, planner = world.optimal.table, planner_of(model, gamma, F(1), flat=flat)
+    trial = RunsTrial(planner, model, setting, steps)
+    (counts,), (unknown,) = trial.final_counts(m, 5, [7])
+    believed = planner.exact_table(counts, m, unknown, setting.reward_range.max_value(gamma))
+    assert list(map(solve_table(believed, gamma).q, table)) == list(map(agent.q_values, table))
+    filled = not trial(m, 5, [7])[0].unfilled
     assert filled == all(min(agent.counts(s, a)) == m for s in table for a in range(model.actions.size))
 
 

@@ -9,13 +9,14 @@ from hypothesis import strategies as st
 import pacmdp
 from pacmdp.api.agents import read_settings
 from pacmdp.api.simulate import _kernel
-from pacmdp.experiments.calibration.components import Components
-from pacmdp.experiments.calibration.planning import Judge
+from pacmdp.experiments.calibration.planning import Judge, Planner
 from pacmdp.experiments.calibration.trials import CountsTrial
-from pacmdp.experiments.kernels.randomness import generator
 from pacmdp.experiments.world import build_world
 from pacmdp.reference.errors import ImpossibleObservationError, LimitError
-from pacmdp.reference.models.base import acting_model
+from pacmdp.reference.models.base import END, acting_model
+from pacmdp.reference.models.trees import Component, Leaf
+from pacmdp.reference.models.views import FlatTree, OutcomeTree
+from pacmdp.reference.planning.draw_graph import DrawGraph
 from pacmdp.reference.planning.rows import Row
 from pacmdp.reference.planning.solver import solve_table
 from pacmdp.reference.planning.tabulate import tabulate
@@ -107,28 +108,29 @@ def test_pel_takes_the_exact_agents_actions(rng):
     follow(family, "pel", 60, rng.randrange(1000), gamma=rng.choice(GAMMAS), delta=F(1, 2))
 
 
+@pytest.mark.parametrize("view", [FlatTree, OutcomeTree])
 @given(rng=seeded)
-def test_a_draw_of_calibrate_gets_the_exact_verdict(rng):
+def test_a_draw_of_calibrate_gets_the_exact_verdict(view, rng):
     unit, rewards = hard_rewards(rng)
     model, gamma, m = flat_model(rng, rewards, 3, 2), rng.choice(GAMMAS[:-1]), rng.randint(1, 4)
     table, epsilon = tabulate(model, model.start), unit * rng.choice([F(1, 10**21), F(1, 2)])
-    components = Components(model, table, flat=True)
-    counts, believed = iter(generator(3, 4).multinomial(m, components.laws).tolist()), {}
+    graph = DrawGraph(model, view(model))
+    trial = CountsTrial(Planner(Judge(table, gamma, epsilon), graph))
+    (counts,), believed = trial.counts(m, 3, [4]).tolist(), {}
     for state, rows in table.items():
         believed[state] = []
-        for row in rows:
-            # A component's cells are its successors, rising, and then the end of the episode if it can end.
-            cells = len(row.successors) + (sum(row.weights) < row.total)
-            seen = {
-                after: k for after, k in zip(sorted(row.successors), next(counts)[-cells:], strict=False) if k
-            }
-            believed[state].append(Row(row.reward, list(seen), list(seen.values()), m))
+        for action, row in enumerate(rows):
+            own = Component(0, (state, action))
+            drawn = [y for y in graph.tree.possible(own) for _ in range(counts[graph.cell(own, y)])]
+            leaves = [y if view is OutcomeTree else Leaf(row.reward, y) for y in drawn]
+            after = [leaf.successor for leaf in leaves if leaf.successor != END]
+            believed[state].append(Row(sum(leaf.reward for leaf in leaves) / m, after, [1] * len(after), m))
     plan, best = solve_table(believed, gamma), solve_table(table, gamma)
     negated = {
         s: [table[s][a]._replace(reward=-table[s][a].reward) for a in plan.optimal_actions(s)] for s in table
     }
     loss = max(best.value(state) + solve_table(negated, gamma).value(state) for state in table)
-    assert CountsTrial(Judge(table, gamma, epsilon), components)(m, 3, 4).failed == (loss > epsilon)
+    assert trial(m, 3, range(8))[4].failed == (loss > epsilon)
 
 
 @pytest.mark.parametrize("penalty", [10**6, 10**40])

@@ -1,13 +1,14 @@
 """V*_theta and the optimal actions of every member. Only those that float bounds cannot settle are solved."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from pacmdp.reference import laws
 from pacmdp.reference.agents.fast.pel_estimates import estimate
 from pacmdp.reference.agents.fast.pel_members import Indices, Members
 from pacmdp.reference.errors import LimitError
+from pacmdp.reference.planning.reachability import reachable
 from pacmdp.reference.planning.rows import Row
 from pacmdp.reference.planning.solver import Solution, solve_table
 
@@ -74,7 +75,7 @@ class Plans:
         return self._regions[state]
 
     def _plan_from(self, roots: Sequence[int]) -> None:
-        states = _reachable(self.members, roots)
+        states = states_of_any_member(self.members, roots)
         self._regions.update(dict.fromkeys(states, _Region(self.members, self._gamma, states)))
 
     def _solution(self, parameter: int, state: int) -> Solution:
@@ -96,26 +97,30 @@ class Plans:
         return Row(reward, list(moves), *laws.integer_weights(moves.values()))
 
 
-def _reachable(members: Members, roots: Sequence[int]) -> list[int]:
+def states_of_any_member(members: Members, roots: Sequence[int]) -> list[int]:
     """The states that some members can reach between them, in rising order."""
     family, most = members.family, min(MAX_OUTCOMES, MAX_PROBABILITIES // members.size)
-    found, waiting = set(roots), list(roots)
-    pairs = listed = 0
-    while waiting:
-        state = waiting.pop()
+    pairs = listed = found = 0
+
+    def check(states: int) -> None:
+        nonlocal found
+        found = states
+        # To refuse early, count the pairs still unlisted: at first as one outcome each, then at the mean.
+        each = listed // pairs if listed > SAMPLED_OUTCOMES else 1
+        if listed + (found * family.actions.size - pairs) * each > most:
+            raise LimitError(
+                family.name,
+                f"its reachable pairs are on course for more than {most:,} outcomes in all, which is the"
+                f" most that PEL and D-PEL plan for with {members.size:,} parameter values",
+                "Use fewer states or a coarser grid.",
+            )
+
+    def successors(state: int) -> Iterator[int]:
+        nonlocal pairs, listed
         for action in range(family.actions.size):
             outcomes = members.likelihoods(state, action)
-            new = {outcome.next_state for outcome in outcomes if not outcome.terminated} - found
-            found |= new
-            waiting += new
             pairs, listed = pairs + 1, listed + len(outcomes)
-            # To refuse early, count the pairs still unlisted: at first as one outcome each, then at the mean.
-            each = listed // pairs if listed > SAMPLED_OUTCOMES else 1
-            if listed + (len(found) * family.actions.size - pairs) * each > most:
-                raise LimitError(
-                    family.name,
-                    f"its reachable pairs are on course for more than {most:,} outcomes in all, which is the"
-                    f" most that PEL and D-PEL plan for with {members.size:,} parameter values",
-                    "Use fewer states or a coarser grid.",
-                )
-    return sorted(found)
+            check(found)
+            yield from (outcome.next_state for outcome in outcomes if not outcome.terminated)
+
+    return reachable(roots, successors, check)

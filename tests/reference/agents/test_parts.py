@@ -16,6 +16,7 @@ from pacmdp.reference.agents.fast.pel import Likelihood
 from pacmdp.reference.agents.fast.pel_lists import LOG_UNITS, LikelihoodFactor, PlausibleList, fixed_log
 from pacmdp.reference.errors import ImpossibleObservationError, LimitError
 from pacmdp.reference.exact import ceiling_of_root
+from pacmdp.reference.planning import float_solver
 from pacmdp.reference.planning.rows import Row
 from pacmdp.reference.planning.tabulate import plan
 
@@ -183,7 +184,7 @@ def test_an_impossible_step_is_described_with_the_rewards_that_were_possible():
 @pytest.mark.parametrize(("guess", "residual"), [(F(3), 0), (F(5), HALF)])
 def test_the_error_of_floats_is_twice_the_bound_from_the_residual_and_rounding(guess, residual, monkeypatch):
     # V* = (3/4) / (1 - 3/4) = 3. Two outcomes and one component make 2 * 2 + 2 + 8 roundings.
-    monkeypatch.setattr(estimates, "_policy_iteration", lambda *_: np.array([float(guess)]))
+    monkeypatch.setattr(float_solver, "_policy_iteration", lambda *_: np.array([[float(guess)]]))
     found = estimates.estimate(members.Members(coins(F(3, 4)), decomposed=False), F(3, 4), [0])
     backed_up, error = F(3, 4) * (1 + guess), 2 * (residual + 2 * 14 * (1 + guess) / 2**52) * 4
     assert (found.low[0, 0], found.high[0, 0]) == (backed_up - error, backed_up + error)
@@ -203,10 +204,10 @@ def test_an_action_is_certain_only_if_it_leads_by_twice_the_error(gap, action):
 
 
 def test_a_batch_holds_as_many_members_as_fit(monkeypatch):
-    batches, solve = [], estimates.spsolve
+    batches, solve = [], estimates.solve_floats
     monkeypatch.setattr(estimates, "_ENTRIES_IN_A_BATCH", 4)
     monkeypatch.setattr(
-        estimates, "spsolve", lambda moves, paid: batches.append(len(paid)) or solve(moves, paid)
+        estimates, "solve_floats", lambda *given: batches.append(len(given[1])) or solve(*given)
     )
     estimates.estimate(members.Members(coins(HALF, F(1, 3), F(1, 4)), decomposed=False), HALF, [0])
     assert batches == [2, 1]

@@ -1,52 +1,19 @@
 """The graph of draws, against a plain walk of each tree."""
 
-import random
 from collections import Counter
 from fractions import Fraction as F
 
 import numpy as np
 import pytest
+from drawn_models import random_model
 
 import pacmdp
-from pacmdp.formats.toml import parse_toml
 from pacmdp.reference.models.base import END
 from pacmdp.reference.models.trees import Component, Leaf
 from pacmdp.reference.models.views import FactoredTree, FlatTree, OutcomeTree, own_tree
 from pacmdp.reference.planning.draw_graph import DrawGraph, mean_under
 
 TOP = F(17)
-
-
-def random_model(seed, actual=", actual = 0.3"):
-    pick = random.Random(seed).choice
-    chance = lambda: pick(['"p"', '"q"', "0.25", "1"] if seed % 3 else ["0.5", "0.25", "1"])  # noqa: E731
-
-    def rules(names):
-        first = f"{{ when = {{ {pick(names)} = {pick(['true', 'false'])} }}, p = {chance()} }}"
-        return (
-            f'[ {first}, {{ given = ["{pick(names)}"], table = [[false, {chance()}], [true, {chance()}]] }} ]'
-        )
-
-    read = "xyzau" if seed % 2 else "xyza"
-    coupling = f'coupling.u = {{ values = "bool", rules = {rules("xya")} }}' if seed % 2 else ""
-    terms = [
-        "x = true",
-        f'{pick(read)} = true, "y\'" = true',
-        '"x\'" = false',
-        'a = true, "y\'" = true, "z\'" = true',
-    ]
-    return parse_toml(
-        f"""reward = [ {", ".join(f"{{ when = {{ {each} }}, value = {pick([-3, 1, 2])} }}" for each in terms)} ]
-        terminal = [ {{ when = {{ {pick("xya")} = true, "x'" = true, "y'" = false }} }} ]
-        parameters = {{ p = {{ values = "any"{actual} }}, q = {{ values = "any"{actual} }} }}
-        state = {{ x = "bool", y = "bool", z = "bool" }}
-        actions = {{ a = "bool" }}
-        {coupling}
-        next.x = {rules(read)}
-        next.y = {rules(read)}
-        next.z = {rules(read)}""",
-        "random",
-    )
 
 
 def plain_paths(tree, node, unknown):

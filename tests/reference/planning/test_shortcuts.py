@@ -9,9 +9,9 @@ import pytest
 
 from pacmdp import TableModel
 from pacmdp.reference.errors import LimitError
-from pacmdp.reference.planning import guess, linear, policies, solver, tabulate
+from pacmdp.reference.planning import float_solver, linear, policies, solver, tabulate
+from pacmdp.reference.planning.linear import Equation, elimination_order, solve_sparse
 from pacmdp.reference.planning.rows import Row
-from pacmdp.reference.planning.sparse import Equation, elimination_order, solve_sparse
 
 GAMMA = F(9, 10)
 
@@ -42,8 +42,8 @@ def calls_of(monkeypatch, module, name):
         ({}, {"scale": F(1, 10**500)}),
         ({}, {"spread": 10**400}),
         ({"_MOST_SWEEPS": 0}, {}),
-        ({"_MOST_SWEEPS": 0, "_DENSE_CELLS": 0}, {}),
-        ({"_MOST_SWEEPS": 0, "_DENSE_CELLS": 0}, {"size": 64}),
+        ({"_MOST_SWEEPS": 0, "_DENSE_CELLS": 0, "_DENSE_STATES": 0}, {}),
+        ({"_MOST_SWEEPS": 0, "_DENSE_CELLS": 0, "_DENSE_STATES": 0}, {"size": 64}),
         ({"_MOST_SWEEPS": 0, "MAX_DENSE_STATES": 0, "_evaluate": None}, {}),
     ],
     ids=[
@@ -59,9 +59,9 @@ def calls_of(monkeypatch, module, name):
 )
 def test_floats_guess_the_optimal_policy_where_nothing_ties(limits, shape, monkeypatch):
     for name, value in limits.items():
-        monkeypatch.setattr(guess, name, value)
+        monkeypatch.setattr(float_solver, name, value)
     table = untied_table(1, **shape)
-    policy = guess.float_policy(table, GAMMA)
+    policy = float_solver.float_policy(table, GAMMA)
     found = policies.policy_values(table, policy, GAMMA)
     values = {state: found.value(state) for state in table}
     for state, rows in table.items():
@@ -71,7 +71,7 @@ def test_floats_guess_the_optimal_policy_where_nothing_ties(limits, shape, monke
 def test_a_right_guess_is_evaluated_once_and_screens_out_every_other_action(monkeypatch):
     table = untied_table(2)
     evaluations, backups = calls_of(monkeypatch, linear, "evaluate"), calls_of(monkeypatch, solver, "backup")
-    float_solves = calls_of(monkeypatch, guess, "_evaluate")
+    float_solves = calls_of(monkeypatch, float_solver, "_evaluate")
     policy = solver.solve_table(table, GAMMA).policy
     assert (len(evaluations), len(backups), len(float_solves)) == (1, 0, 1)
     solver.solve_table(table, GAMMA, policy)
@@ -110,31 +110,35 @@ def test_the_work_limit_of_a_horizon_counts_the_length_of_the_numbers(monkeypatc
 
 
 def test_sweeps_alone_find_the_policy_before_the_first_float_solve(monkeypatch):
-    solves = calls_of(monkeypatch, guess, "_evaluate")
+    solves = calls_of(monkeypatch, float_solver, "_evaluate")
     # Walking to the end of the chain pays 100 * 0.9^19 > 1, and stopping pays 1.
     table = {state: [Row(F(1)), Row(F(0), [state + 1], [1])] for state in range(19)} | {19: [Row(F(100))]}
-    assert guess.float_policy(table, GAMMA) == dict.fromkeys(range(19), 1) | {19: 0}
+    assert float_solver.float_policy(table, GAMMA) == dict.fromkeys(range(19), 1) | {19: 0}
     assert len(solves) == 1
 
 
 @pytest.mark.parametrize(("size", "dense"), [(512, True), (513, False)])
 def test_a_large_float_matrix_is_sparse(size, dense, monkeypatch):
-    solves = calls_of(monkeypatch, guess, "_evaluate")
-    guess.float_policy({state: [Row(F(1), [0], [1])] for state in range(size)}, GAMMA)
-    assert [isinstance(moves, np.ndarray) for moves, _ in solves] == [dense]
-
-
-@pytest.mark.parametrize(("size", "dense_solves"), [(19, 1), (20, 0)])
-def test_a_float_matrix_more_than_a_twentieth_full_is_solved_densely(size, dense_solves, monkeypatch):
-    monkeypatch.setattr(guess, "_DENSE_CELLS", 0)
     solves = calls_of(monkeypatch, np.linalg, "solve")
-    guess.float_policy({state: [Row(F(1), [0], [1])] for state in range(size)}, GAMMA)
+    float_solver.float_policy({state: [Row(F(1), [0], [1])] for state in range(size)}, GAMMA)
+    assert len(solves) == dense
+
+
+@pytest.mark.parametrize(("size", "dense_solves"), [(20, 1), (21, 0)])
+def test_a_float_matrix_a_twentieth_full_is_solved_densely(size, dense_solves, monkeypatch):
+    monkeypatch.setattr(float_solver, "_DENSE_CELLS", 0)
+    monkeypatch.setattr(float_solver, "_DENSE_STATES", 0)
+    solves = calls_of(monkeypatch, np.linalg, "solve")
+    float_solver.float_policy({state: [Row(F(1), [0], [1])] for state in range(size)}, GAMMA)
     assert len(solves) == dense_solves
 
 
 @pytest.mark.parametrize(("size", "guesses"), [(16, 0), (17, 1)])
 def test_small_tables_skip_the_floats_and_the_search_for_blocks(size, guesses, monkeypatch):
-    floats, searches = calls_of(monkeypatch, guess, "float_policy"), calls_of(monkeypatch, linear, "blocks")
+    floats, searches = (
+        calls_of(monkeypatch, float_solver, "float_policy"),
+        calls_of(monkeypatch, linear, "blocks"),
+    )
     screens = calls_of(monkeypatch, solver, "_Screen")
     solver.solve_table(untied_table(3, size), GAMMA)
     assert (len(floats), len(searches), len(screens)) == (guesses,) * 3
@@ -160,10 +164,10 @@ def test_a_model_of_exactly_a_limit_is_listed_whole(limit, size, monkeypatch):
 @pytest.mark.parametrize(("most_swept", "solves"), [(148 * 6, 0), (148 * 6 - 1, 1)])
 def test_sweeps_replace_float_solves_only_where_they_can_afford_to_converge(most_swept, solves, monkeypatch):
     # 37 / (1 - 3/4) sweeps, over a matrix of 4 cells and 2 rewards.
-    monkeypatch.setattr(guess, "MAX_DENSE_STATES", 1)
-    monkeypatch.setattr(guess, "_MOST_SWEPT_ENTRIES", most_swept)
-    calls = calls_of(monkeypatch, guess, "_evaluate")
-    guess.float_policy({state: [Row(F(1), [0], [1])] for state in range(2)}, F(3, 4))
+    monkeypatch.setattr(float_solver, "MAX_DENSE_STATES", 1)
+    monkeypatch.setattr(float_solver, "_MOST_SWEPT_ENTRIES", most_swept)
+    calls = calls_of(monkeypatch, float_solver, "_evaluate")
+    float_solver.float_policy({state: [Row(F(1), [0], [1])] for state in range(2)}, F(3, 4))
     assert len(calls) == solves
 
 

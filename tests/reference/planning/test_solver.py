@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pacmdp.reference.errors import LimitError
-from pacmdp.reference.planning import guess, linear
-from pacmdp.reference.planning.blocks import blocks
+from pacmdp.reference.planning import float_solver, linear
+from pacmdp.reference.planning.linear import blocks
 from pacmdp.reference.planning.policies import horizon_values, policy_values
 from pacmdp.reference.planning.rows import Row
 from pacmdp.reference.planning.solver import solve_table
@@ -23,8 +23,9 @@ def force(patch, path):
     if path != "small":
         patch.setattr(linear, "SMALL", 0)
         patch.setattr(linear, "sparse_budget", lambda size: 10**9 if path == "sparse" else -1)
-        patch.setattr(guess, "_DENSE_CELLS", 0 if path == "sparse" else 10**9)
-        patch.setattr(guess, "MAX_DENSE_STATES", 30)
+        patch.setattr(float_solver, "_DENSE_CELLS", 0 if path == "sparse" else 10**9)
+        patch.setattr(float_solver, "_DENSE_STATES", 0)
+        patch.setattr(float_solver, "MAX_DENSE_STATES", 30)
 
 
 def assert_meets_bellman(solution, table, gamma):
