@@ -70,5 +70,5 @@ def interact(environment: Environment, agent: Agent, steps: int) -> Iterator[Ste
         action = agent.act(state)
         step = step_of(state, action, environment.step(state, action))
         yield step
-        agent.observe(step)
+        agent.learn(step)
         state = environment.reset() if step.terminated else step.next_state

@@ -32,11 +32,11 @@ class Smoothed(MeteredAgent):
             return range(self._first, self.problem.states.size)
         return self.tree.possible(component)
 
-    def new_row(self, state: int, action: int, estimate: Estimate) -> Row:
+    def empirical_row(self, state: int, action: int, estimate: Estimate) -> Row:
         def padded(component: Component) -> Tally:
             return (tally := estimate(component)) and Counter(tally) + Counter(self._domain(component))
 
-        return super().new_row(state, action, padded)
+        return super().empirical_row(state, action, padded)
 
 
 class PooledTree(FactoredTree):
@@ -95,9 +95,9 @@ class _OwnCounts(MeteredAgent):
     def own_counts(self, state: int, action: int) -> list[int]:
         return [tally.total() for tally in self.own.get((state, action), ())] or [0] * len(self.m)
 
-    def observe(self, step: Step) -> None:
+    def learn(self, step: Step) -> None:
         assert isinstance(self.tree, ProductTree)
-        super().observe(step)
+        super().learn(step)
         before = self.own.get((step.state, step.action)) or [Counter[Hashable]()] * len(self.m)
         after = [
             tally + Counter([value]) if tally.total() < room else tally
@@ -164,8 +164,8 @@ class OptimisticRewardOnly(MeteredAgent):
         row = self.empirical_row(state, action, lambda component: self.samples.get(component, {}))
         return row._replace(reward=self.parts.case.settings.reward_range.high)
 
-    def observe(self, step: Step) -> None:
+    def learn(self, step: Step) -> None:
         unknown = self._is_unknown(step.state, step.action)
-        super().observe(step)
+        super().learn(step)
         if unknown:
             self.replan()

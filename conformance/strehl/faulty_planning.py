@@ -36,8 +36,8 @@ class _Approximate(MeteredAgent):
             for row, later in zip(rows, ahead, strict=True)
         ]
 
-    def observe(self, step: Step) -> None:
-        super().observe(step)
+    def learn(self, step: Step) -> None:
+        super().learn(step)
         if step.state not in self._visited:
             self._visited |= {step.state}
 
@@ -86,9 +86,9 @@ class Incremental(_Approximate):
         self._start = [float(parts.unknown_value)] * self.problem.actions.size
         self._table: dict[int, Sequence[float]] = {}
 
-    def observe(self, step: Step) -> None:
+    def learn(self, step: Step) -> None:
         before = self.updates
-        super().observe(step)
+        super().learn(step)
         if self._every_step or self.updates != before:
             states = self.states() if self._scope.startswith("all") else [step.state]
             table = {state: self.rows(state) for state in states}

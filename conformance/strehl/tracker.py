@@ -125,7 +125,7 @@ class StrehlTracker(Tracker):
         self._ends += step.terminated
         self._truncations += step.truncated
         if self._plain:
-            self._learner.observe(step)
+            self._learner.learn(step)
             return
         schedule, episode_over = self._parts.schedule, step.terminated or step.truncated
         due = [step]
@@ -135,7 +135,7 @@ class StrehlTracker(Tracker):
                 due, self._held = [*due, step], None
         for each in due:
             for seen in self._parts.seen(each) if self._parts.seen else [each]:
-                self._learner.observe(seen)
+                self._learner.learn(seen)
         if self._snapshots and self._learner.updates != self._acting.updates:
             newly_known = self._learner.learned() != self._acting.learned()
             if episode_over if schedule == "episode end" else newly_known:

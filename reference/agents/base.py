@@ -9,7 +9,7 @@ from pacmdp.reference.step import Step
 
 
 class Agent(ABC):
-    """A deterministic learner. Only `observe` changes what it will do."""
+    """A deterministic learner. Only observing a step changes what it will do."""
 
     @abstractmethod
     def allowed_actions(self, state: int) -> tuple[int, ...]:
@@ -22,6 +22,10 @@ class Agent(ABC):
     @abstractmethod
     def observe(self, step: Step) -> None:
         """Learn from one step, whether or not its action was the agent's own choice."""
+
+    def learn(self, step: Step) -> None:
+        """`observe`, for a step that the model itself made, so that its indices need not be checked."""
+        self.observe(step)
 
     @abstractmethod
     def copy(self) -> Self:

@@ -66,6 +66,9 @@ class FRmaxAgent(Agent):
 
     def observe(self, step: Step) -> None:
         check_step(self.problem, step)
+        self.learn(step)
+
+    def learn(self, step: Step) -> None:
         for component, outcome in self.tree.observed(step):
             if self.has_room(component):
                 self.keep_sample(component, outcome)

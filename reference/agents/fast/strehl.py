@@ -1,15 +1,16 @@
 """The agents of `agents/strehl.py`, doing no work twice."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
 from typing import Any, Self
 
 from pacmdp.reference import laws
 from pacmdp.reference.agents.fast.planner import ExactPlanner
-from pacmdp.reference.agents.indices import check_state, check_step
-from pacmdp.reference.agents.strehl import Estimate, FIE0Agent, FIEAgent, FRmaxAgent, Tally
+from pacmdp.reference.agents.indices import check_state
+from pacmdp.reference.agents.strehl import Estimate, FIE0Agent, FIEAgent, FRmaxAgent
 from pacmdp.reference.algorithms.strehl import FIE, FactoredAlgorithm
 from pacmdp.reference.models.base import END, Problem, acting_model
 from pacmdp.reference.models.trees import Component
@@ -33,45 +34,41 @@ class FastFRmax(FRmaxAgent):
         super().__init__(algorithm, problem, gamma, scale)
         self.planner = ExactPlanner(gamma, self.ceiling)
         self.updates = self._full = 0
-        self._states, self._couplings = problem.states.size, problem.coupling.size
         self._q: dict[int, tuple[Fraction, ...]] = {}
         self._allowed: dict[int, tuple[int, ...]] = {}
         self._choices: dict[int, int] = {}
         self._components: dict[tuple[int, int], Sequence[Component]] = {}
         self._finished: set[tuple[int, int]] = set()  # Pairs whose steps can teach nothing more.
-        # Copies share the rest, which holds whatever the samples are.
-        self._rows: dict[tuple[int, int], tuple[Sequence[Component], list[Tally], Row]] = {}
+        self._rows: dict[tuple[int, int], Row] = {}
+        # Copies share the rest. A component's users include each pair whose row may rest on it.
+        self._users: defaultdict[Component, set[tuple[int, int]]] = defaultdict(set)
         self._mean_reward = cache(lambda state, action: acting_model(problem).mean_reward(state, action))
 
     # Counting.
 
-    def observe(self, step: Step) -> None:
-        state, action, _, after, _, _, coupling, _, _, _ = step
-        # Most steps of a long run end here, so this makes no call. A finished pair's indices are in range.
-        if (
-            type(state) is type(action) is type(after) is type(coupling) is int
-            and (state, action) in self._finished
-            and 0 <= after < self._states
-            and 0 <= coupling < self._couplings
-        ):
+    def learn(self, step: Step) -> None:
+        if (pair := (step.state, step.action)) in self._finished:
             return
-        check_step(self.problem, step)
         grew = changed = False
+        stale = [pair]
         for component, outcome in self.tree.observed(step):
             if self.has_room(component):
                 self.keep_sample(component, outcome)
-                grew, changed = True, changed or bool(self.estimate(component))
+                grew = True
+                if self.estimate(component):
+                    changed = True
+                    stale += self._users.get(component, ())
         if self.rewards_kept:
-            before = self.rewards.get((state, action))
+            before = self.rewards.get(pair)
             self.keep_reward(step)
-            if self.rewards[state, action] is not before:
-                grew, changed = True, changed or all(map(self.estimate, self.components(state, action)))
+            if self.rewards[pair] is not before:
+                grew, changed = True, changed or all(map(self.estimate, self.components(*pair)))
         if changed:
-            self.replan()
+            self.replan(stale)
         elif grew:
             self._choices = {}
         elif isinstance(self.tree, ProductTree):
-            self._finished.add((state, action))
+            self._finished.add(pair)
 
     def keep_sample(self, component: Component, outcome: Hashable) -> None:
         if self._components and outcome not in self.samples.get(component, ()):
@@ -102,17 +99,14 @@ class FastFRmax(FRmaxAgent):
 
     # The empirical model.
 
-    def empirical_row(self, state: int, action: int, estimate: Estimate) -> Row:
-        if cached := self._rows.get((state, action)):
-            components, tallies, row = cached
-            if list(map(estimate, components)) == tallies:
-                return row
-        read: dict[Component, Tally] = {}
-        row = self.new_row(state, action, lambda component: read.setdefault(component, estimate(component)))
-        self._rows[state, action] = list(read), list(read.values()), row
-        return row
+    def row(self, state: int, action: int) -> Row:
+        if (pair := (state, action)) not in self._rows:
+            self._rows[pair] = super().row(state, action)
+            for component in self.components(state, action):
+                self._users[component].add(pair)
+        return self._rows[pair]
 
-    def new_row(self, state: int, action: int, estimate: Estimate) -> Row:
+    def empirical_row(self, state: int, action: int, estimate: Estimate) -> Row:
         """Where every leaf pays R(s, a), Equation 7 is a product of whole numbers, and needs no walk."""
         tree = self.tree
         if not isinstance(tree, FactoredTree) and type(tree) is not FlatTree:
@@ -143,8 +137,10 @@ class FastFRmax(FRmaxAgent):
 
     # Planning and acting.
 
-    def replan(self) -> None:
-        """Drop the plan, because the equations have changed."""
+    def replan(self, changed: Iterable[tuple[int, int]] | None = None) -> None:
+        """Drop the plan, because the equations of these pairs have changed. By default any may have."""
+        for pair in list(self._rows) if changed is None else changed:
+            self._rows.pop(pair, None)
         self.updates += 1
         self._q, self._allowed, self._choices = {}, {}, {}
         self.planner.forget()
@@ -169,7 +165,7 @@ class FastFRmax(FRmaxAgent):
         twin = super().copy()
         twin.planner, twin._finished = self.planner.copy(), set(self._finished)
         twin._q, twin._allowed, twin._choices = dict(self._q), dict(self._allowed), dict(self._choices)
-        twin._components = dict(self._components)
+        twin._components, twin._rows = dict(self._components), dict(self._rows)
         return twin
 
 

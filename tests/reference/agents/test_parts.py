@@ -238,7 +238,7 @@ def test_a_row_is_built_again_only_when_its_samples_change():
     agent.observe(Step(0, 0, F(0), 0))
     row = agent.row(0, 0)
     agent.observe(Step(0, 1, F(1), 0))
-    assert agent.row(0, 0).successors is row.successors
+    assert agent.row(0, 0) is row
 
 
 def test_a_copy_of_a_planner_keeps_its_plans_to_itself():
