@@ -12,6 +12,7 @@ from pacmdp.conformance.judge import Divergence, Judgement, Run, Verdict
 from pacmdp.conformance.tracker import UNJUDGED, Expectation, Mismatch
 from pacmdp.reference.algorithms.pel import EliminationAlgorithm
 from pacmdp.reference.display import Displayed
+from pacmdp.reference.errors import quoted
 from pacmdp.reference.exact import show, to_decimal
 from pacmdp.reference.models.base import Problem
 from pacmdp.reference.step import Step
@@ -157,9 +158,7 @@ def _guarantee(case: CheckCase, variants: Iterable[str], *, cut_short: bool) -> 
         doubts.append("a run with a time limit, unless the clock is part of the state")
     learner = case.settings.learner
     if isinstance(learner, EliminationAlgorithm) and (outside := learner.family(case.problem).off_grid):
-        doubts.append(
-            f"a family that lacks the true model, as the actual {', '.join(outside)} is off its grid"
-        )
+        doubts.append(f"a family that lacks the true model (off the grid: {', '.join(map(quoted, outside))})")
     if doubts:
         return f"No guarantee is claimed for {'; nor for '.join(doubts)}."
     return (

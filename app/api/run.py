@@ -133,7 +133,7 @@ def _tracer(
 ) -> AbstractContextManager[Callable[[Step], None] | None]:
     if path is None:
         return nullcontext()
-    return trace_writer(Path(path), StepWriter(problem, nested_plausible=settings.algorithm == "d-pel"))
+    return trace_writer(Path(path), StepWriter(problem, nested_plausible=settings.learner.decomposed))
 
 
 def _watched(

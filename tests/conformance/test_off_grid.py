@@ -34,7 +34,7 @@ def machine(tmp_path, jams):
 
 
 def run_and_check(family, algorithm, trace):
-    settings = {"algorithm": algorithm, "delta": "1e-9", "trace": trace}
+    settings = {"algorithm": algorithm, "delta": "1e-9", "epsilon": "0.1", "trace": trace}
     return pacmdp.run(family, steps=40, trace_values=True, **settings), pacmdp.check(family, **settings)
 
 
@@ -42,8 +42,9 @@ def run_and_check(family, algorithm, trace):
 def test_a_run_conforms_and_has_no_guarantee(algorithm, tmp_path):
     ran, checked = run_and_check(machine(tmp_path, "[0.1, 0.5]"), algorithm, tmp_path / "run.csv")
     assert not any("refuted" in note for note in ran.notes)
+    assert "grid" in ran.settings.guarantee and ran.settings.mistake_bound is None
     assert (checked.verdict, checked.exercised["steps"]) == ("conforms", 40)
-    assert checked.guarantee.startswith("No guarantee") and "luck, jam" in checked.guarantee
+    assert checked.guarantee.startswith("No guarantee") and "'luck', 'jam'" in checked.guarantee
 
 
 @each_algorithm
