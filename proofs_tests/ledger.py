@@ -29,7 +29,7 @@ def _order(name: str) -> tuple[object, ...]:
 
 @cache
 def claims() -> Mapping[str, Claim]:
-    """By id: Strehl's, the PEL paper's, and then ours."""
+    """Every claim by its id, in order: Strehl's, the PEL paper's, and then ours."""
     return {claim.id: claim for claim in sorted(_gathered("CLAIMS"), key=lambda it: _order(it.id))}
 
 
@@ -47,7 +47,7 @@ def checks_of(claim: str) -> dict[str, Check]:
 
 
 def claim_named(name: str) -> Claim:
-    """By its id, or by the name of one of its errata."""
+    """The claim that has this id, or an erratum of this name."""
     key = {each.name.lower(): each.claim for each in errata()}.get(name.lower(), name.lower())
     if key not in claims():
         raise InputError("claim", f"there is none called {quoted(name)}", suggest(key, claims()))
@@ -55,5 +55,5 @@ def claim_named(name: str) -> Claim:
 
 
 def fully_proved(claim: str) -> bool:
-    """Whether it is machine-checked, and so is everything that it uses."""
+    """Whether Coq proves the claim, and every claim that its proof rests on."""
     return machine_checked(claim) and all(map(fully_proved, claims()[claim].uses))

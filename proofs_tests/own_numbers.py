@@ -15,7 +15,7 @@ MAX_CHARACTERS = 100_000
 
 
 def read_inputs(text: str) -> dict[str, Any]:
-    """JSON, with each number kept as its text."""
+    """A user's inputs, from JSON. Each number is kept as text, so that it can be read exactly."""
     if len(text) > MAX_CHARACTERS:
         raise LimitError("inputs", "they are too long", f"Use at most {MAX_CHARACTERS:,} characters.")
     try:
@@ -30,7 +30,7 @@ def read_inputs(text: str) -> dict[str, Any]:
 
 
 def choose_inequality(claim: Claim, name: str | None, inputs: Inputs) -> Inequality:
-    """The one called `name`, or else the first that takes exactly these inputs."""
+    """The claim's inequality called `name`, or else its first that takes exactly these inputs."""
     own = {check.name: check for check in claim.checks if isinstance(check, Inequality)}
     if not own:
         raise InputError(claim.id, "it has no inequality to evaluate", "Choose another claim.")

@@ -12,7 +12,7 @@ from pacmdp.proofs_tests.recorded import code_hash, recorded_evidence
 
 
 def main(path: Path) -> None:
-    """A failure is recorded like any other result."""
+    """Write the result of every long check to `path`. A failure is recorded like any other result."""
     entries = {}
     for claim in claims():
         for check in (each for each in checks_of(claim).values() if each.long):

@@ -13,13 +13,13 @@ from pacmdp.proofs_tests.reach import digest
 
 
 def code_hash(check: Check) -> str:
-    """Of the check, and of all of our code that it or the runner can reach."""
+    """A digest of the check, and of all the code of this package that running it can reach."""
     return digest(check, running.run_check)
 
 
 @cache
 def stored() -> dict[str, Any]:
-    """By "claim: check", the hash and the evidence."""
+    """The shipped records, keyed by "claim: check". Each has its `code` digest and its `evidence`."""
     return dict(
         json.loads(files("pacmdp.proofs_tests").joinpath("recorded.json").read_text(encoding="utf-8"))
     )

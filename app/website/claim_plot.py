@@ -7,7 +7,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from pacmdp.proofs_tests.checking.checks import Inequality
-from pacmdp.proofs_tests.checking.samples import sample_sides
+from pacmdp.proofs_tests.checking.search import sample_sides
 
 _WIDE_RANGE = 300
 

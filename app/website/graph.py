@@ -13,7 +13,7 @@ _MOST_IN_A_ROW = 6
 
 
 class Box(NamedTuple):
-    """A claim, by the middle of its box."""
+    """A claim, and the centre of its box in the drawing."""
 
     claim: ClaimResult
     x: float
@@ -30,7 +30,7 @@ class Graph(NamedTuple):
 
 
 def evidence_level(claim: ClaimResult) -> str:
-    """The colour's name."""
+    """How well the claim is supported, as the CSS class that colours its box."""
     if not claim.passed:
         return "failed"
     if claim.machine_checked:
@@ -39,7 +39,7 @@ def evidence_level(claim: ClaimResult) -> str:
 
 
 def layout(shown: Sequence[str], claims: Mapping[str, ClaimResult]) -> Graph:
-    """`shown`, with the claims that they use directly."""
+    """Place the claims in `shown`, and those that they use directly, in rows."""
     names = list(dict.fromkeys([*shown, *(used for name in shown for used in claims[name].uses)]))
     uses = {name: claims[name].uses if name in shown else () for name in names}
     depth: dict[str, int] = {}

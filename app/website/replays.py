@@ -34,7 +34,7 @@ class Frame(NamedTuple):
 
 
 class Replay(NamedTuple):
-    """One page."""
+    """One run of an agent, shown on its own page a step at a time."""
 
     name: str
     title: str
@@ -97,7 +97,7 @@ def _frames(
 
 
 def replays() -> list[Replay]:
-    """f-Rmax, f-IE and PEL."""
+    """A short run each of f-Rmax, f-IE and PEL."""
     lamps = (
         "Pushing usually turns a switch on, and a switch that is on usually lights a lamp. A lit lamp pays 15/16, and"
         " resting pays 1/16; gamma is 1/2, so Vmax is 2. The switch's law depends only on the action, and the lamp's"

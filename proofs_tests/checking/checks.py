@@ -29,12 +29,6 @@ class HypothesisUnmet(Exception):
     """The inputs are outside the claim, so they say nothing about it."""
 
 
-def require(condition: object, hypothesis: str) -> None:
-    """State one hypothesis. The text completes "The claim needs ..."."""
-    if not condition:
-        raise HypothesisUnmet(hypothesis)
-
-
 @dataclass(frozen=True)
 class Random:
     """Hypothesis draws about `cases` inputs, and steers towards the largest left / right."""

@@ -98,7 +98,7 @@ def largest(values: Iterable[ExactReal]) -> ExactReal:
 
 
 def enclose(value: Quantity) -> Interval:
-    """`value` at the first precision that gives it at all."""
+    """An interval that contains `value`, from the lowest precision that avoids a division by 0."""
     for bits in precisions():
         try:
             return real(value).at(bits)

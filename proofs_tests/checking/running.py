@@ -11,7 +11,7 @@ _NEIGHBOUR_EFFORT = 10
 
 
 def run_check(check: Check, *, effort: int = 1, seed: int = 0) -> Evidence:
-    """`effort` multiplies the number of random cases."""
+    """Run `check` and its false neighbours. `effort` multiplies the number of random cases."""
     if isinstance(check, Erratum):
         return _erratum(check)
     return _symbolic(check) if isinstance(check, Symbolic) else _inequality(check, effort, seed)

@@ -1,4 +1,4 @@
-"""Looks for a counterexample to an inequality, or to one of its false neighbours."""
+"""Looks for a counterexample to an inequality, or to one of its false neighbours, and samples its cases."""
 
 import itertools
 from collections.abc import Mapping
@@ -12,7 +12,10 @@ from hypothesis import Phase
 
 from pacmdp.conformance.searching import quiet_settings
 from pacmdp.proofs_tests.checking.checks import HypothesisUnmet, Inequality, Inputs, Random, Sides
+from pacmdp.proofs_tests.checking.reals import enclose
 from pacmdp.proofs_tests.checking.values import holds, inputs_text, ratio
+
+_PLOTTED = 60
 
 
 class _Refuted(Exception):
@@ -21,7 +24,7 @@ class _Refuted(Exception):
 
 @dataclass
 class Search:
-    """One search, with its counts. Each distinct input is counted once."""
+    """A search for inputs that refute `check`, with a neighbour's `changes`. Each distinct input counts once."""
 
     check: Inequality
     changes: Mapping[str, Any]
@@ -78,3 +81,27 @@ class Search:
         # Hypothesis replays its smallest failure last, so that is the one which is kept.
         with suppress(_Refuted):
             attempt()
+
+
+def sample_sides(check: Inequality) -> list[tuple[Fraction, Fraction]]:
+    """(left, right) for the check's examples, and for some of the cases that it searches."""
+    cases: list[Inputs] = []
+    if isinstance(check.search, Random):
+        settings = quiet_settings(min(_PLOTTED, check.search.cases), [Phase.generate])
+
+        @hypothesis.seed(0)
+        @settings
+        @hypothesis.given(check.search.strategy)
+        def keep(inputs: Inputs) -> None:
+            cases.append(inputs)
+
+        keep()
+    else:
+        every = list(check.search.cases())
+        cases = every[:: len(every) // _PLOTTED + 1]
+    found = []
+    for inputs in (*check.examples, *cases):
+        with suppress(HypothesisUnmet):
+            sides = check.sides(**inputs)
+            found.append((enclose(sides.left).low, enclose(sides.right).low))
+    return found

@@ -13,7 +13,7 @@ _LONGEST_EXACT = 40
 
 
 def holds(sides: Sides) -> bool | None:
-    """None if no allowed precision tells the two sides apart."""
+    """Whether the relation is true, or None if no allowed precision tells the two sides apart."""
     sign = compare(sides.left, sides.right)
     return None if sign is None else sign in _SIGNS[sides.relation]
 
@@ -25,7 +25,7 @@ def ratio(sides: Sides) -> Fraction | None:
 
 
 def quantity_text(value: Quantity) -> str:
-    """Exact if it is rational and short, and otherwise marked as rounded."""
+    """The number as text: exact if it is a short fraction, and otherwise rounded and marked with ~."""
     found = enclose(value)
     text = fraction_text(found.low) if found.is_exact else ""
     return (
@@ -36,7 +36,7 @@ def quantity_text(value: Quantity) -> str:
 
 
 def sides_text(sides: Sides) -> str:
-    """ "1/2 <= 3/4", whether or not that is so."""
+    """The relation as text, such as "1/2 <= 3/4", whether or not it is true."""
     return f"{quantity_text(sides.left)} {sides.relation} {quantity_text(sides.right)}"
 
 

@@ -15,8 +15,9 @@ from typing import TYPE_CHECKING, Any
 from pacmdp.bounds import formula
 from pacmdp.bounds.parametric import count_mistakes
 from pacmdp.bounds.records import Question
-from pacmdp.proofs_tests.checking.checks import Exhaustive, Inequality, Neighbour, Sides, require
+from pacmdp.proofs_tests.checking.checks import Exhaustive, Inequality, Neighbour, Sides
 from pacmdp.proofs_tests.toolkit.agents import learner_for
+from pacmdp.proofs_tests.toolkit.hypotheses import require
 from pacmdp.proofs_tests.toolkit.inputs import every, fractions
 from pacmdp.proofs_tests.toolkit.laws import binomial_below
 from pacmdp.proofs_tests.toolkit.routes import prescribed

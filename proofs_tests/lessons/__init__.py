@@ -39,7 +39,7 @@ def _read(name: str) -> dict[str, Any]:
 
 @cache
 def lessons() -> Mapping[str, Lesson]:
-    """By claim, in the order of the files, except that a claim always follows those that it uses."""
+    """The lessons by claim id, in the order of the files, except that a claim follows those that it uses."""
     written = {
         claim: own
         for name in ("strehl", "pel", "routes", "support", "scope")
@@ -54,7 +54,7 @@ def lessons() -> Mapping[str, Lesson]:
 
 @cache
 def exercises() -> Mapping[str, Exercise]:
-    """By claim."""
+    """The exercises, by the id of their claim."""
     found = {}
     for claim, own in _read("exercises").items():
         check = checks_of(claim)[own["check"]]

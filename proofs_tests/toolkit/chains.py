@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from flint import fmpq, fmpq_mat
 
-from pacmdp.proofs_tests.checking.checks import require
+from pacmdp.proofs_tests.toolkit.hypotheses import require
 
 Place = TypeVar("Place", bound=Hashable)
 

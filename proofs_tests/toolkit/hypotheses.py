@@ -3,8 +3,14 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from pacmdp.proofs_tests.checking.checks import require
+from pacmdp.proofs_tests.checking.checks import HypothesisUnmet
 from pacmdp.proofs_tests.toolkit.inputs import HALF
+
+
+def require(condition: object, hypothesis: str) -> None:
+    """State one hypothesis. The text completes "The claim needs ..."."""
+    if not condition:
+        raise HypothesisUnmet(hypothesis)
 
 
 def require_short(*values: Fraction, digits: int = 12) -> None:

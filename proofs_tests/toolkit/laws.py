@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from pacmdp.proofs_tests.checking.checks import require
 from pacmdp.proofs_tests.checking.reals import ExactReal, Quantity, compare, log, total
+from pacmdp.proofs_tests.toolkit.hypotheses import require
 from pacmdp.proofs_tests.toolkit.inputs import ONE, ZERO
 from pacmdp.reference.bhattacharyya import coefficient
 
@@ -79,16 +79,18 @@ def binomial_below(trials: int, chance: Fraction, successes: int) -> Fraction:
     return Fraction(found, whole**last) * (1 - chance) ** (trials - last)
 
 
+def mixed_tally(law: Law, pull: Law, share: Fraction, count: int) -> list[int]:
+    """`count` samples whose frequencies are `law` moved by `share` of the way to `pull`, each within one sample."""
+    mixed = (count * (p + share * (q - p)) for p, q in zip(law, pull, strict=True))
+    edges = map(round, itertools.accumulate(mixed, initial=ZERO))
+    return [high - low for low, high in itertools.pairwise(edges)]
+
+
 def strayed_tally(law: Law, pull: Law, count: int, x: Quantity, lean: Fraction = ONE) -> list[int]:
     """A tally of `count` samples, moved from `law` towards `pull` by `lean` times the most that keeps count KL <= x."""
 
-    def moved(steps: int) -> list[int]:
-        mixed = (count * p + steps * (q - p) for p, q in zip(law, pull, strict=True))
-        edges = map(round, itertools.accumulate(mixed, initial=ZERO))
-        return [high - low for low, high in itertools.pairwise(edges)]
-
     def too_far(steps: int) -> bool:
-        estimate = [Fraction(times, count) for times in moved(steps)]
+        estimate = [Fraction(times, count) for times in mixed_tally(law, pull, Fraction(steps, count), count)]
         if any(q and not p for p, q in zip(law, estimate, strict=True)):
             return True
         return compare(count * divergence(estimate, law), x) not in (-1, 0)
@@ -96,4 +98,4 @@ def strayed_tally(law: Law, pull: Law, count: int, x: Quantity, lean: Fraction =
     require(count < 2**62, "fewer than 2^62 samples")
     steps = math.floor(lean * bisect_left(range(1, count + 1), True, key=too_far))
     require(not too_far(steps), "samples with c KL <= x")
-    return moved(steps)
+    return mixed_tally(law, pull, Fraction(steps, count), count)

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
-from pacmdp.proofs_tests.checking.checks import require
-from pacmdp.proofs_tests.toolkit.hypotheses import require_laws
-from pacmdp.proofs_tests.toolkit.laws import Law
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_chances, require_laws
+from pacmdp.proofs_tests.toolkit.laws import Law, coin
 from pacmdp.reference.laws import integer_weights
+from pacmdp.reference.models.table import TableModel
 from pacmdp.reference.planning.rows import Row, Table
 from pacmdp.reference.planning.solver import solve_table
 
@@ -65,3 +65,22 @@ def least_values(
         costs[state] = kept + kept[:1] * (len(own) - len(kept))  # The solver wants equal lengths.
     worst = solve_table(costs, gamma)
     return {state: -worst.value(state) for state in table}
+
+
+def paying_model(wins: Rewards, moves: Moves, loss: int = 0) -> TableModel:
+    """A pair pays 1 with its chance in `wins`, or else `loss`. It moves by its law in `moves`, independently."""
+
+    def outcomes(win: Fraction, law: Law) -> list[tuple[Fraction, int, int]]:
+        return [
+            (p * q, after, paid) for after, p in enumerate(law) for paid, q in ((loss, 1 - win), (1, win))
+        ]
+
+    return TableModel([list(map(outcomes, *own)) for own in zip(wins, moves, strict=True)])
+
+
+def two_state_model(pays: Sequence[Fraction], moves: Sequence[Fraction]) -> TableModel:
+    """Two states and two actions. By state and then action: the chance of reward 1, and that of state 1 next."""
+    require(len(pays) == len(moves) == 4, "four chances of paying and four of moving in each model")
+    require_chances([*pays, *moves])
+    laws = list(map(coin, moves))
+    return paying_model([pays[:2], pays[2:]], [laws[:2], laws[2:]])

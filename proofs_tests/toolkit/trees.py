@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from hypothesis import strategies as st
 
-from pacmdp.proofs_tests.checking.checks import Inputs, require
+from pacmdp.proofs_tests.checking.checks import Inputs
 from pacmdp.proofs_tests.checking.reals import ExactReal, largest
-from pacmdp.proofs_tests.toolkit.hypotheses import require_chances, require_laws
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_chances, require_laws, require_short
 from pacmdp.proofs_tests.toolkit.inputs import ONE, QUARTERS, ZERO, exactly, example, random_laws
 from pacmdp.proofs_tests.toolkit.laws import Law, divergence
 from pacmdp.proofs_tests.toolkit.tables import row_of
@@ -56,6 +56,7 @@ class ListedTrees(StepTree):
         )
         for law, estimate, kind in self.sources:
             require_laws(law, estimate)
+            require_short(*law, *estimate)
             require(
                 all(p or not q for p, q in zip(law, estimate, strict=True)),
                 "estimates that allow only what the truth allows",

@@ -16,11 +16,11 @@ from pacmdp.proofs_tests.checking.checks import (
     Random,
     Sides,
     Symbolic,
-    require,
 )
 from pacmdp.proofs_tests.checking.reals import compare, exp, log, sqrt
 from pacmdp.proofs_tests.checking.running import run_check
 from pacmdp.proofs_tests.claim import Claim
+from pacmdp.proofs_tests.toolkit.hypotheses import require
 
 
 def squares(n, limit=100):

@@ -14,10 +14,9 @@ from pacmdp.proofs_tests.checking.checks import (
     Neighbour,
     Random,
     Sides,
-    require,
 )
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.toolkit.hypotheses import require_chances
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_chances
 from pacmdp.proofs_tests.toolkit.inputs import HALF, QUARTERS, ZERO, every, exactly, random_inputs
 from pacmdp.proofs_tests.toolkit.laws import l1_distance
 from pacmdp.reference import laws

@@ -6,12 +6,11 @@ from fractions import Fraction
 
 from hypothesis import strategies as st
 
-from pacmdp.proofs_tests.checking.checks import Exhaustive, Inequality, Neighbour, Random, Sides, require
+from pacmdp.proofs_tests.checking.checks import Exhaustive, Inequality, Neighbour, Random, Sides
 from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.claims.pel.families import AgentChain
-from pacmdp.proofs_tests.claims.routes.window import two_state_model
 from pacmdp.proofs_tests.toolkit.agents import pel_agent, strehl_agent
-from pacmdp.proofs_tests.toolkit.hypotheses import require_short
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_short
 from pacmdp.proofs_tests.toolkit.inputs import (
     ONE,
     QUARTERS,
@@ -22,6 +21,7 @@ from pacmdp.proofs_tests.toolkit.inputs import (
     proper_fractions,
     random_inputs,
 )
+from pacmdp.proofs_tests.toolkit.tables import two_state_model
 from pacmdp.reference.algorithms.strehl import FRmax
 from pacmdp.reference.environment import Environment, interact
 from pacmdp.reference.mistakes.actions import mistaken_actions

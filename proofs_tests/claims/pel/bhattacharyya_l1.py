@@ -15,11 +15,10 @@ from pacmdp.proofs_tests.checking.checks import (
     Random,
     Sides,
     Symbolic,
-    require,
 )
 from pacmdp.proofs_tests.checking.reals import ExactReal, enclose, log, real, sqrt, total
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.toolkit.hypotheses import require_laws, require_short
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_laws, require_short
 from pacmdp.proofs_tests.toolkit.inputs import ONE, fractions, one_of, random_laws
 from pacmdp.proofs_tests.toolkit.laws import Law, l1_distance, rho
 

@@ -7,11 +7,16 @@ from functools import partial
 
 from hypothesis import strategies as st
 
-from pacmdp.proofs_tests.checking.checks import Exhaustive, Inequality, Neighbour, Random, Sides, require
+from pacmdp.proofs_tests.checking.checks import Exhaustive, Inequality, Neighbour, Random, Sides
 from pacmdp.proofs_tests.checking.reals import enclose, log
 from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.claims.pel.families import route_step
-from pacmdp.proofs_tests.toolkit.hypotheses import require_chances, require_pel_settings, require_proper
+from pacmdp.proofs_tests.toolkit.hypotheses import (
+    require,
+    require_chances,
+    require_pel_settings,
+    require_proper,
+)
 from pacmdp.proofs_tests.toolkit.inputs import (
     HALF,
     ONE,

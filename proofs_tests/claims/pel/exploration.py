@@ -7,7 +7,7 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from pacmdp.proofs_tests.checking.checks import Inequality, Inputs, Neighbour, Random, Sides, require
+from pacmdp.proofs_tests.checking.checks import Inequality, Inputs, Neighbour, Random, Sides
 from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.claims.pel.families import (
     LISTED,
@@ -23,7 +23,7 @@ from pacmdp.proofs_tests.claims.pel.families import (
     route_step,
     solutions,
 )
-from pacmdp.proofs_tests.toolkit.hypotheses import require_pel_settings
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_pel_settings
 from pacmdp.proofs_tests.toolkit.inputs import HALF, ONE, example, one_of, rows
 from pacmdp.proofs_tests.toolkit.laws import coin, l1_distance
 from pacmdp.reference.mistakes.policies import PolicyMistakes

@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 
 from hypothesis import strategies as st
 
-from pacmdp.proofs_tests.checking.checks import Inputs, require
+from pacmdp.proofs_tests.checking.checks import Inputs
 from pacmdp.proofs_tests.toolkit.agents import pel_agent
-from pacmdp.proofs_tests.toolkit.hypotheses import require_chances, require_laws
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_chances, require_laws
 from pacmdp.proofs_tests.toolkit.inputs import HALF, ONE, QUARTERS, ZERO, exactly, one_of, random_laws, rows
-from pacmdp.proofs_tests.toolkit.laws import Law, coin
+from pacmdp.proofs_tests.toolkit.laws import coin
 from pacmdp.proofs_tests.toolkit.routes import RouteSteps
-from pacmdp.proofs_tests.toolkit.tables import Moves
+from pacmdp.proofs_tests.toolkit.tables import Moves, paying_model
 from pacmdp.reference import laws
 from pacmdp.reference.agents.fast.pel import FastElimination
 from pacmdp.reference.algorithms.pel import DPEL, PEL, EliminationAlgorithm
@@ -27,7 +27,6 @@ from pacmdp.reference.errors import ImpossibleObservationError
 from pacmdp.reference.laws import merge
 from pacmdp.reference.models.base import Family, Model
 from pacmdp.reference.models.listed import ListedFamily
-from pacmdp.reference.models.table import TableModel
 from pacmdp.reference.planning.solver import Solution, solve_table
 from pacmdp.reference.planning.tabulate import tabulate
 from pacmdp.reference.rules.declarations import Rule, Term
@@ -51,7 +50,7 @@ Situation = tuple[int, int, int]
 
 
 def situation(step: Step) -> Situation:
-    """What decides the laws of a step's draws."""
+    """The step's state, action and coupling values, which together decide the laws of its draws."""
     return step.state, step.action, step.coupling
 
 
@@ -87,11 +86,11 @@ class AgentChain:
         return found
 
     def plausible(self, node: int | None) -> tuple[tuple[int, ...], ...]:
-        """The agent's lists. There are none once it has refused an observation."""
+        """The values that the agent has not eliminated, by component. There are none after a refusal."""
         return () if node is None else self.nodes[node][1].plausible()
 
     def has_truth(self, node: int | None) -> bool:
-        """Whether every list still holds its true value."""
+        """Whether no true value has been eliminated."""
         return node is not None and all(0 in values for values in self.plausible(node))
 
     def chance(
@@ -166,7 +165,7 @@ class PelSetup:
 
     @property
     def sizes(self) -> list[int]:
-        """The number of values in each list."""
+        """The size of each parameter set that the agent tests."""
         return [own.size for own in self.agent.lists]
 
 
@@ -199,7 +198,7 @@ def route_step(
 
 
 def solutions(family: Family, gamma: Fraction) -> dict[int, Solution]:
-    """Every member, solved."""
+    """The optimal values and actions of each member, by the member's index."""
     return {i: solve_table(tabulate(family.member(i)), gamma) for i in range(family.parameters.size)}
 
 
@@ -212,7 +211,7 @@ def optimist(solved: Mapping[int, Solution], plausible: Sequence[int], state: in
 
 
 def listed_family(wins: Wins, moves: MemberMoves, loss: int = 0) -> ListedFamily:
-    """See `LISTED`. A reward that is not 1 is `loss`."""
+    """The family that `LISTED` describes, except that a step which does not win pays `loss`."""
     require(2 <= len(wins) == len(moves) <= 6, "2 to 6 parameters in both wins and moves")
     states = len(wins[0])
     require(
@@ -224,17 +223,8 @@ def listed_family(wins: Wins, moves: MemberMoves, loss: int = 0) -> ListedFamily
     require_laws(*every_law)
     require(len(every_law[0]) == states, "one probability for each next state")
     require_chances([p for own in (*every_law, *itertools.chain(*wins)) for p in own])
-
-    def outcomes(win: Fraction, law: Law) -> list[tuple[Fraction, int, int]]:
-        return [
-            (p * q, after, paid) for after, p in enumerate(law) for paid, q in ((loss, 1 - win), (1, win))
-        ]
-
-    models = (
-        TableModel([list(map(outcomes, *row)) for row in zip(*member, strict=True)])
-        for member in zip(wins, moves, strict=True)
-    )
-    return ListedFamily(dict(enumerate(models)), actual=0)
+    members = (paying_model(*member, loss) for member in zip(wins, moves, strict=True))
+    return ListedFamily(dict(enumerate(members)), actual=0)
 
 
 def listed_setup(wins: Wins, moves: MemberMoves, gamma: Fraction, delta: Fraction) -> PelSetup:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from hypothesis import strategies as st
 
-from pacmdp.proofs_tests.checking.checks import Erratum, Inequality, Inputs, Neighbour, Random, Sides, require
+from pacmdp.proofs_tests.checking.checks import Erratum, Inequality, Inputs, Neighbour, Random, Sides
 from pacmdp.proofs_tests.checking.reals import ExactReal, compare, exp, real
 from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.claims.pel.families import (
@@ -30,7 +30,7 @@ from pacmdp.proofs_tests.claims.pel.families import (
     staged_setup,
 )
 from pacmdp.proofs_tests.claims.pel.wald import POWER
-from pacmdp.proofs_tests.toolkit.hypotheses import require_chances, require_pel_settings
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_chances, require_pel_settings
 from pacmdp.proofs_tests.toolkit.inputs import (
     HALF,
     ONE,

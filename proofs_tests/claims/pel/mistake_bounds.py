@@ -8,7 +8,7 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from pacmdp.proofs_tests.checking.checks import Erratum, Inequality, Inputs, Neighbour, Random, Sides, require
+from pacmdp.proofs_tests.checking.checks import Erratum, Inequality, Inputs, Neighbour, Random, Sides
 from pacmdp.proofs_tests.checking.reals import enclose, log
 from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.claims.end_to_end import pel_runs
@@ -31,7 +31,7 @@ from pacmdp.proofs_tests.claims.pel.information_count import information_time
 from pacmdp.proofs_tests.claims.pel.wald import POWER
 from pacmdp.proofs_tests.claims.routes.constant_1000 import paper_against_printed
 from pacmdp.proofs_tests.toolkit.agents import pel_agent
-from pacmdp.proofs_tests.toolkit.hypotheses import require_pel_settings, require_proper
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_pel_settings, require_proper
 from pacmdp.proofs_tests.toolkit.inputs import (
     HALF,
     ONE,

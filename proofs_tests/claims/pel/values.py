@@ -6,15 +6,7 @@ from fractions import Fraction
 
 from hypothesis import strategies as st
 
-from pacmdp.proofs_tests.checking.checks import (
-    Inequality,
-    Inputs,
-    Neighbour,
-    Random,
-    Sides,
-    require,
-    worst_of,
-)
+from pacmdp.proofs_tests.checking.checks import Inequality, Inputs, Neighbour, Random, Sides, worst_of
 from pacmdp.proofs_tests.checking.reals import enclose, log
 from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.claims.pel.families import (
@@ -27,7 +19,12 @@ from pacmdp.proofs_tests.claims.pel.families import (
     solutions,
 )
 from pacmdp.proofs_tests.toolkit.agents import pel_agent
-from pacmdp.proofs_tests.toolkit.hypotheses import require_chances, require_pel_settings, require_proper
+from pacmdp.proofs_tests.toolkit.hypotheses import (
+    require,
+    require_chances,
+    require_pel_settings,
+    require_proper,
+)
 from pacmdp.proofs_tests.toolkit.inputs import (
     HALF,
     ONE,

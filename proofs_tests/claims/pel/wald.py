@@ -11,20 +11,12 @@ from typing import Any, NamedTuple
 
 from hypothesis import strategies as st
 
-from pacmdp.proofs_tests.checking.checks import (
-    Exhaustive,
-    Inequality,
-    Inputs,
-    Neighbour,
-    Random,
-    Sides,
-    require,
-)
+from pacmdp.proofs_tests.checking.checks import Exhaustive, Inequality, Inputs, Neighbour, Random, Sides
 from pacmdp.proofs_tests.checking.reals import sqrt, total
 from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.claims.pel.families import MOST_STEPS
 from pacmdp.proofs_tests.toolkit.chains import MarkovChain, Move
-from pacmdp.proofs_tests.toolkit.hypotheses import require_laws, require_proper, require_short
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_laws, require_proper, require_short
 from pacmdp.proofs_tests.toolkit.inputs import (
     ONE,
     ZERO,
@@ -53,7 +45,7 @@ class History(NamedTuple):
     seen: tuple[int, ...] = ()
 
     def then(self, pair: int, observation: int) -> "History":
-        """One step longer."""
+        """This history, followed by one more step."""
         return History((*self.pairs, pair), (*self.seen, observation))
 
     def under(self, laws: Sequence[Law]) -> Hypothesis:

@@ -21,13 +21,12 @@ from pacmdp.proofs_tests.checking.checks import (
     Random,
     Sides,
     Symbolic,
-    require,
     worst_of,
 )
 from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.toolkit.agents import agents_known_mdp, larger_error, learner_for, strehl_agent
 from pacmdp.proofs_tests.toolkit.chains import MarkovChain, Move
-from pacmdp.proofs_tests.toolkit.hypotheses import require_chances, require_settings, require_short
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_chances, require_settings, require_short
 from pacmdp.proofs_tests.toolkit.inputs import (
     ONE,
     exactly,
@@ -210,6 +209,19 @@ def _tossing_error(
     )
 
 
+def _errors(
+    algorithm: type[FactoredAlgorithm], allowed: Fraction, says: str, *neighbours: Neighbour
+) -> Inequality:
+    return Inequality(
+        name="errors",
+        statement=f"{says}, on samples within the tail bound.{_FORMAT}",
+        sides=partial(_larger_error, algorithm, allowed),
+        search=_SEARCH,
+        examples=_LEAKS,
+        neighbours=neighbours,
+    )
+
+
 def _random_ties(
     algorithm: type[FactoredAlgorithm], allowed: Fraction, fewer_samples: Neighbour
 ) -> Inequality:
@@ -338,14 +350,11 @@ CLAIMS = (
         basis="Our own proof. KL adds up over independent factors. The simulation lemma is applied to the known-pair"
         " MDP, once for an optimal policy and once for the agent's.",
         checks=(
-            Inequality(
-                name="errors",
-                statement="Both errors of the real f-Rmax at the prescribed m are at most epsilon/3, on samples within"
-                f" the tail bound.{_FORMAT}",
-                sides=partial(_larger_error, FRmax, _THIRD),
-                search=_SEARCH,
-                examples=_LEAKS,
-                neighbours=(_FEWER_SAMPLES,),
+            _errors(
+                FRmax,
+                _THIRD,
+                "Both errors of the real f-Rmax at the prescribed m are at most epsilon/3",
+                _FEWER_SAMPLES,
             ),
             _shares("f-rmax"),
         ),
@@ -391,14 +400,12 @@ CLAIMS = (
         " the simulation lemma bounds the rest. That holds for every fixed greedy policy, and no random or"
         " history-dependent tie rule earns less than the worst of them.",
         checks=(
-            Inequality(
-                name="errors",
-                statement="The error of the real f-IE at the prescribed m and beta, with its bonus rounded, is at most"
-                f" 2 epsilon/3, on samples within the tail bound.{_FORMAT}",
-                sides=partial(_larger_error, FIE, 2 * _THIRD),
-                search=_SEARCH,
-                examples=_LEAKS,
-                neighbours=(_SLIGHTLY_FEWER,),
+            _errors(
+                FIE,
+                2 * _THIRD,
+                "The error of the real f-IE at the prescribed m and beta, with its bonus rounded, is at most"
+                " 2 epsilon/3",
+                _SLIGHTLY_FEWER,
             ),
             _random_ties(FIE, 2 * _THIRD, _SLIGHTLY_FEWER),
             Symbolic(
@@ -422,14 +429,12 @@ CLAIMS = (
         " pairs and the truth elsewhere: Pinsker's inequality covers those values too, though they depend on the"
         " samples. The simulation lemma then gives both errors.",
         checks=(
-            Inequality(
-                name="errors",
-                statement="Both errors of the real f-IE0 at the prescribed m and beta are at most epsilon/3, on samples"
-                f" within the tail bound.{_FORMAT}",
-                sides=partial(_larger_error, FIE0, _THIRD),
-                search=_SEARCH,
-                examples=_LEAKS,
-                neighbours=(_FEWER_SAMPLES, Neighbour("f-IE itself at this m", {"acting_as": FIE})),
+            _errors(
+                FIE0,
+                _THIRD,
+                "Both errors of the real f-IE0 at the prescribed m and beta are at most epsilon/3",
+                _FEWER_SAMPLES,
+                Neighbour("f-IE itself at this m", {"acting_as": FIE}),
             ),
             _random_ties(FIE0, _THIRD, _FEWER_SAMPLES),
             _shares("f-ie0"),

@@ -11,17 +11,9 @@ from sympy import Rational, ceiling, floor, log
 from pacmdp.bounds import formula, symbols
 from pacmdp.bounds.parametric import count_mistakes
 from pacmdp.bounds.records import Question
-from pacmdp.proofs_tests.checking.checks import (
-    Inequality,
-    Inputs,
-    Neighbour,
-    Random,
-    Sides,
-    Symbolic,
-    require,
-)
+from pacmdp.proofs_tests.checking.checks import Inequality, Inputs, Neighbour, Random, Sides, Symbolic
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.toolkit.hypotheses import require_settings
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_settings
 from pacmdp.proofs_tests.toolkit.inputs import ZERO, example, proper_fractions
 from pacmdp.proofs_tests.toolkit.routes import definition, prescribed, symbols_of
 from pacmdp.reference.algorithms.pel import DPEL, PEL

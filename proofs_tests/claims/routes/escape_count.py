@@ -17,13 +17,12 @@ from pacmdp.proofs_tests.checking.checks import (
     Random,
     Sides,
     Symbolic,
-    require,
 )
 from pacmdp.proofs_tests.checking.reals import exp
 from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.toolkit.agents import strehl_agent
 from pacmdp.proofs_tests.toolkit.chains import MarkovChain, Move
-from pacmdp.proofs_tests.toolkit.hypotheses import require_laws, require_settings, require_short
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_laws, require_settings, require_short
 from pacmdp.proofs_tests.toolkit.inputs import (
     HALF,
     ONE,

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from pacmdp.bounds import formula, symbols
 from pacmdp.bounds.strehl import chernoff
-from pacmdp.proofs_tests.checking.checks import Inequality, Neighbour, Random, Sides, Symbolic, require
+from pacmdp.proofs_tests.checking.checks import Inequality, Neighbour, Random, Sides, Symbolic
 from pacmdp.proofs_tests.checking.reals import Quantity, compare, exp, largest, log, sqrt, total
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.toolkit.hypotheses import require_laws, require_settings, require_short
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_laws, require_settings, require_short
 from pacmdp.proofs_tests.toolkit.inputs import (
     HALF,
     ONE,

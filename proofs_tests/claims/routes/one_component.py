@@ -7,10 +7,10 @@ from functools import partial
 
 from hypothesis import strategies as st
 
-from pacmdp.proofs_tests.checking.checks import Inequality, Inputs, Neighbour, Random, Sides, require
+from pacmdp.proofs_tests.checking.checks import Inequality, Inputs, Neighbour, Random, Sides
 from pacmdp.proofs_tests.checking.reals import ExactReal, largest, log
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.toolkit.hypotheses import require_short
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_short
 from pacmdp.proofs_tests.toolkit.inputs import exactly
 from pacmdp.reference.bhattacharyya import coefficient, least_distance
 from pacmdp.reference.laws import bernoulli

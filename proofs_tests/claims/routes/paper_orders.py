@@ -16,13 +16,13 @@ _CONSTANTS = {"f-rmax": (2**4, 2**11), "f-ie": (2**13, 2**20)}
 
 
 def _printed(algorithm: str, name: str) -> Expr:
-    """At most the printed order, as a maximum is at least the mean. Every factor has the mean d_i."""
+    """A lower bound on the printed order, with each maximum replaced by a mean, and every d_i by theirs."""
     order = formula(algorithm, "printed").expression(name).replace(ceiling, sympy.Id)
     return order.replace(Max, lambda a, b: (a + b) / 2).subs({C: 1, Psi: N * d_i, gamma: 1 - 1 / _TOP})
 
 
 def _paper(algorithm: str, name: str, m: Expr) -> Expr:
-    """At least the route's step, where every m_i is `m`."""
+    """An upper bound, free of rounding, on the paper route's step `name` when every m_i is `m`."""
     step = formula(algorithm, "paper").expression(name).replace(sympy.Sum, lambda *_: N * m_i)
     smooth = step.replace(floor, sympy.Id).replace(ceiling, lambda value: value + 1)
     return smooth.subs(gamma, 1 - 1 / _TOP).subs(m_i, m)

@@ -21,14 +21,13 @@ from pacmdp.proofs_tests.checking.checks import (
     Random,
     Sides,
     Symbolic,
-    require,
     worst_of,
 )
 from pacmdp.proofs_tests.checking.reals import exp, largest, real, sqrt
 from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.claims.routes.kl_bounds import chance_of_straying
 from pacmdp.proofs_tests.toolkit.agents import accuracy_error, optimism_error, strehl_agent
-from pacmdp.proofs_tests.toolkit.hypotheses import require_settings
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_settings
 from pacmdp.proofs_tests.toolkit.inputs import (
     GAMMAS,
     HALF,

@@ -17,13 +17,12 @@ from pacmdp.proofs_tests.checking.checks import (
     Random,
     Sides,
     Symbolic,
-    require,
 )
 from pacmdp.proofs_tests.checking.reals import ExactReal, Quantity, compare, exp, sqrt
 from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.claims.pel.families import AgentChain, optimist
 from pacmdp.proofs_tests.toolkit.agents import futures, pel_agent
-from pacmdp.proofs_tests.toolkit.hypotheses import require_chances, require_proper, require_short
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_proper, require_short
 from pacmdp.proofs_tests.toolkit.inputs import (
     HALF,
     ONE,
@@ -39,30 +38,15 @@ from pacmdp.proofs_tests.toolkit.inputs import (
 )
 from pacmdp.proofs_tests.toolkit.laws import binomial_below
 from pacmdp.proofs_tests.toolkit.routes import RouteSteps, definition, symbols_of
+from pacmdp.proofs_tests.toolkit.tables import two_state_model
 from pacmdp.reference import bhattacharyya
 from pacmdp.reference.agents.base import Agent
 from pacmdp.reference.bhattacharyya import least_distance
-from pacmdp.reference.laws import bernoulli
 from pacmdp.reference.models.listed import ListedFamily
 from pacmdp.reference.models.table import TableModel
 from pacmdp.reference.planning.tabulate import plan
 
 Chances = Sequence[Sequence[Fraction]]
-
-
-def two_state_model(pays: Sequence[Fraction], moves: Sequence[Fraction]) -> TableModel:
-    """Two states and two actions. By state and then action: the chance of reward 1, and that of state 1 next."""
-    require(len(pays) == len(moves) == 4, "four chances of paying and four of moving in each model")
-    require_chances([*pays, *moves])
-    rows = [
-        [
-            (p * q, int(after), int(paid))
-            for paid, p in bernoulli(pay).items()
-            for after, q in bernoulli(move).items()
-        ]
-        for pay, move in zip(pays, moves, strict=True)
-    ]
-    return TableModel([rows[:2], rows[2:]])
 
 
 def _loss(

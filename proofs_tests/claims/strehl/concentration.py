@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
 
-from pacmdp.proofs_tests.checking.checks import Exhaustive, Inequality, Inputs, Neighbour, Sides, require
+from pacmdp.proofs_tests.checking.checks import Exhaustive, Inequality, Inputs, Neighbour, Sides
 from pacmdp.proofs_tests.checking.reals import enclose, exp, log
 from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.claims.strehl.learners import FACTORED, least_beta
-from pacmdp.proofs_tests.toolkit.hypotheses import require_laws, require_settings
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_laws, require_settings
 from pacmdp.proofs_tests.toolkit.inputs import HALF, ONE, ZERO, example, fractions
 from pacmdp.proofs_tests.toolkit.laws import Counts, Law, grid_laws, tallies, tally_weight
 from pacmdp.proofs_tests.toolkit.routes import RouteSteps
@@ -66,7 +66,7 @@ def _l1_tail(law: Law, samples: int, epsilon: Fraction, rate: Fraction = HALF, b
 
 
 def _sorted_laws(*shapes: tuple[int, int]) -> list[list[Fraction]]:
-    """Renaming the values changes no distance."""
+    """The laws of each (values, grain) whose chances ascend. Renaming the values changes no distance."""
     return [law for shape in shapes for law in grid_laws(*shape) if law == sorted(law)]
 
 

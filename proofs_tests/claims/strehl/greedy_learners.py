@@ -15,13 +15,12 @@ from pacmdp.proofs_tests.checking.checks import (
     Neighbour,
     Random,
     Sides,
-    require,
 )
 from pacmdp.proofs_tests.checking.reals import exp
 from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.claims.strehl.learners import STANDING
 from pacmdp.proofs_tests.toolkit.chains import MarkovChain, Move, as_fraction, diagonal, first_arrival
-from pacmdp.proofs_tests.toolkit.hypotheses import require_laws, require_settings
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_laws, require_settings
 from pacmdp.proofs_tests.toolkit.inputs import (
     GAMMAS,
     HALF,

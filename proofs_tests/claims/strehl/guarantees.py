@@ -16,7 +16,6 @@ from pacmdp.proofs_tests.checking.checks import (
     Neighbour,
     Random,
     Sides,
-    require,
 )
 from pacmdp.proofs_tests.checking.reals import enclose, exp, log, sqrt, total
 from pacmdp.proofs_tests.claim import Claim
@@ -41,6 +40,7 @@ from pacmdp.proofs_tests.toolkit.agents import (
     optimism_error,
     strehl_agent,
 )
+from pacmdp.proofs_tests.toolkit.hypotheses import require
 from pacmdp.proofs_tests.toolkit.inputs import (
     HALF,
     ONE,

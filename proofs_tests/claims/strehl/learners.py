@@ -1,6 +1,5 @@
 """The real agents with estimates as bad as Event A2 allows, and what that event gives f-IE (Lemmas 5 and 6)."""
 
-import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -18,19 +17,17 @@ from pacmdp.proofs_tests.checking.checks import (
     Neighbour,
     Random,
     Sides,
-    require,
     worst_of,
 )
 from pacmdp.proofs_tests.checking.reals import ExactReal, enclose, sqrt
 from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.toolkit.agents import learner_for, model_error, strehl_agent
-from pacmdp.proofs_tests.toolkit.hypotheses import require_laws, require_settings
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_laws, require_settings
 from pacmdp.proofs_tests.toolkit.inputs import (
     GAMMAS,
     HALF,
     ONE,
     QUARTERS,
-    ZERO,
     exactly,
     example,
     fractions,
@@ -38,7 +35,7 @@ from pacmdp.proofs_tests.toolkit.inputs import (
     random_inputs,
     random_laws,
 )
-from pacmdp.proofs_tests.toolkit.laws import Law, l1_distance
+from pacmdp.proofs_tests.toolkit.laws import Law, l1_distance, mixed_tally
 from pacmdp.proofs_tests.toolkit.routes import RouteSteps, prescribed
 from pacmdp.proofs_tests.toolkit.tables import Rewards, require_rewards
 from pacmdp.reference.agents.fast.strehl import FastFRmax
@@ -106,7 +103,7 @@ def paper_bound(
 
 
 def least_beta(*, n: int, gamma: Fraction, N: int, d_i: int, m_i: int, delta: Fraction) -> ExactReal:
-    """The right side of Equation 19."""
+    """The least bonus coefficient beta_i that keeps f-IE optimistic (Equation 19)."""
     return RouteSteps("f-ie", "printed", n=n, gamma=gamma, N=N, d_i=d_i, m_i=m_i, delta=delta).real("beta_i")
 
 
@@ -120,9 +117,7 @@ def _strayed(law: Law, pull: Law, count: int, square: Fraction) -> dict[int, int
     # Rounding to whole samples moves each value by less than one.
     room = Fraction(max(0, math.isqrt(math.floor(square * count)) - len(law)), count)
     distance = l1_distance(law, pull)
-    share = room / distance if distance > room else ONE
-    edges = itertools.accumulate((p + share * (q - p) for p, q in zip(law, pull, strict=True)), initial=ZERO)
-    tally = [round(high * count) - round(low * count) for low, high in itertools.pairwise(edges)]
+    tally = mixed_tally(law, pull, room / distance if distance > room else ONE, count)
     error = l1_distance(law, [Fraction(times, count) for times in tally])
     require(count * error**2 <= square, "estimates inside the concentration event")
     return dict(enumerate(tally))
@@ -188,7 +183,7 @@ SCENES = Random(
 
 
 def scene(gamma: str, rewards: Sequence[int], *factors: Sequence[tuple[Law, Law, Fraction]]) -> Inputs:
-    """An example with one action."""
+    """An input in the form of `LAYOUT`, with one action."""
     return example(
         gamma=gamma,
         epsilon="1/100",

@@ -18,10 +18,9 @@ from pacmdp.proofs_tests.checking.checks import (
     Random,
     Sides,
     Symbolic,
-    require,
 )
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.toolkit.hypotheses import require_laws
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_laws
 from pacmdp.proofs_tests.toolkit.inputs import ONE, every, example, fractions, random_laws
 from pacmdp.proofs_tests.toolkit.laws import Law, coin, grid_laws, l1_distance
 from pacmdp.reference.laws import product
@@ -66,7 +65,7 @@ def _linear_bound(first: Sequence[Law], second: Sequence[Law], scale: Fraction =
 
 
 def _leaks(*chances: int | str | Fraction) -> Inputs:
-    """Sure factors, against factors that stray with these chances."""
+    """Two lists of bits: the first are surely 0, and the second are 1 with these chances."""
     return {"first": [fractions("1 0") for _ in chances], "second": [coin(Fraction(p)) for p in chances]}
 
 

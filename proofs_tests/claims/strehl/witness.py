@@ -15,17 +15,9 @@ from functools import partial
 from flint import arb, fmpq, fmpz, fmpz_poly
 from hypothesis import strategies as st
 
-from pacmdp.proofs_tests.checking.checks import (
-    Exhaustive,
-    Inequality,
-    Inputs,
-    Neighbour,
-    Random,
-    Sides,
-    require,
-)
+from pacmdp.proofs_tests.checking.checks import Exhaustive, Inequality, Inputs, Neighbour, Random, Sides
 from pacmdp.proofs_tests.claim import Claim
-from pacmdp.proofs_tests.toolkit.hypotheses import require_settings
+from pacmdp.proofs_tests.toolkit.hypotheses import require, require_settings
 from pacmdp.proofs_tests.toolkit.inputs import GAMMAS, HALF, ONE, fractions, proper_fractions, random_inputs
 from pacmdp.proofs_tests.toolkit.laws import tally_weight
 from pacmdp.reference.models.dependency import FactoredModel
@@ -42,7 +34,7 @@ def _ball(value: Fraction) -> arb:
 
 @dataclass(frozen=True)
 class Witness:
-    """`epsilon` is the accuracy that Event A1 asks for."""
+    """The model, with `bits` bits that are each set with chance `leak`. Event A1 asks for accuracy `epsilon`."""
 
     bits: int
     leak: Fraction
@@ -64,7 +56,7 @@ class Witness:
         return range(max(0, math.ceil(m * (1 - high))), min(m, math.floor(m * (1 - low))) + 1)
 
     def one_bit_chance(self, m: int) -> Fraction:
-        """Two exact binomial tails."""
+        """The exact chance that Event A1 fails for one bit, which is two binomial tails."""
         hit, total = self.leak.as_integer_ratio()
         miss = fmpz(total - hit)
         inside = sum(math.comb(m, k) * hit**k * miss ** (m - k) for k in self._accurate_counts(m))
