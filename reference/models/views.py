@@ -9,11 +9,11 @@
 """
 
 import itertools
+import math
 from abc import abstractmethod
 from collections.abc import Hashable, Sequence
-from contextlib import suppress
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from pacmdp.reference import laws
 from pacmdp.reference.errors import LimitError, ModelError
@@ -189,17 +189,29 @@ class OutcomeTree(FlatTree):
         problem, tree = self.problem, self.problem.declared_tree
         if tree is None:
             return max(len(self._possible_leaves(*pair)) for pair in problem.pairs())
-        with suppress(ModelError, LimitError):  # Its rewards are not given, or its laws cannot be listed.
-            most, room = 1, MAX_LISTED_LEAVES
-            for pair in problem.pairs() if problem.states.size * problem.actions.size < room else ():
-                found = list(itertools.islice(tree.leaves(*pair), room))
-                most, room = max(most, len(set(found))), room - len(found)
-                if room <= 0:
-                    break
-            if 0 < room < MAX_LISTED_LEAVES:
-                return most
         # The coupling values and the next state decide the leaf.
-        return problem.states.size * problem.coupling.size
+        ceiling = problem.states.size * problem.coupling.size
+        if problem.states.size * problem.actions.size >= MAX_LISTED_LEAVES:
+            return ceiling
+        branches = cache(lambda component: len(tree.possible(component)))
+        most, room = 1, MAX_LISTED_LEAVES
+        try:
+            for pair in problem.pairs():
+                if not problem.can_terminate and (draws := tree.independent_draws(*pair)) is not None:
+                    # Each path leads to a state of its own, so the paths can be counted without listing them.
+                    sources = (draw.source for draw in draws)
+                    count = math.prod(
+                        branches(each) if isinstance(each, Component) else len(each) for each in sources
+                    )
+                else:
+                    found = list(itertools.islice(tree.leaves(*pair), room))
+                    count, room = len(set(found)), room - len(found)
+                most = max(most, count)
+                if most >= ceiling or room <= 0:
+                    return ceiling
+        except (ModelError, LimitError):  # Its rewards are not given, or its laws cannot be listed.
+            return ceiling
+        return most
 
     @cached_property
     def rewards_vary(self) -> bool:
