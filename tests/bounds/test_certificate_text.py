@@ -13,6 +13,7 @@ COINS = ListedFamily({name: TableModel([[[(1, 0, name)]]]) for name in (0, 1)})
 RESULTS = {
     "mixed": {"factors": "2:4,3:6,1:2", "gamma": "0.9", "epsilon": 5, "reward_range": (-3, 7)},
     "queue": {"model": "queue", "algorithm": "d-pel", "epsilon": "0.1"},
+    "tree": {"model": "queue", "algorithm": "f-rmax", "epsilon": "0.1"},
     "exact horizon": {"parameters": "2", "gamma": "1/2", "epsilon": 1},
     "infinite b_min": {"model": COINS, "algorithm": "pel", "gamma": "0.3", "epsilon": 1},
     "no future": {"factors": "2:4", "gamma": 0, "epsilon": "1/2"},

@@ -15,6 +15,7 @@ EXPECTED = list(csv.DictReader((Path(__file__).parent / "strehl_expected.csv").r
 GUARANTEED = [
     ("f-rmax", "paper"),
     ("f-rmax", "tight"),
+    ("f-rmax", "support"),
     ("f-ie", "paper"),
     ("f-ie", "tight"),
     ("f-ie0", "tight"),

@@ -15,6 +15,7 @@ W, E = "1/(1-gamma)", "1/epsilon"
         ("f-rmax", "paper", {"n": 2, "N": 1, "d": 1, E: 3, W: 6}),
         ("f-ie", "paper", {"n": 2, "N": 1, "d": 1, E: 3, W: 6}),
         ("f-rmax", "tight", {"n": 1, "N": 1, "d": 1, E: 3, W: 5}),
+        ("f-rmax", "support", {"k": 1, "N": 1, "d": 1, E: 3, W: 5}),
         ("f-ie", "tight", {"n": 1, "N": 1, "d": 1, E: 3, W: 6}),
         ("f-ie0", "tight", {"n": 1, "N": 1, "d": 1, E: 3, W: 5}),
         ("pel", "printed", {"S": 1, E: 3, W: 6}),

@@ -29,8 +29,9 @@ def kl_deviation(d, y):
 
 
 class Strehl:
-    def __init__(self, algorithm, route, factors, gamma, epsilon, delta):
+    def __init__(self, algorithm, route, factors, gamma, epsilon, delta, draws=None):
         self.key, self.factors = (algorithm, route), factors
+        self.k = sum(d > 1 for d, _ in factors) if draws is None else draws
         self.g, self.e, self.delta, self.W = ball(gamma), ball(epsilon), ball(delta), ball(1 / (1 - gamma))
         self.n, self.N = len(factors), sum(count for _, count in factors)
 
@@ -46,6 +47,7 @@ class Strehl:
         return {
             ("f-rmax", "paper"): 8 * n**2 * g**2 * W**4 * (d * arb(2).log() + once) / e**2,
             ("f-rmax", "tight"): 9 * n * g * W**3 * kl_deviation(d, once) / (2 * e**2),
+            ("f-rmax", "support"): 9 * self.k * W**3 * kl_deviation(d, once) / (2 * e**2),
             ("f-ie", "paper"): (8 * W * self.beta(d, m) / e) ** 2,
             ("f-ie", "tight"): 9
             * n
