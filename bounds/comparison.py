@@ -174,7 +174,7 @@ class Comparison:
         )
         if best.premises.tester:
             pel = flat.of(PEL).best if own.n > 1 else None
-            return pel and Unstructured(PEL.title, pel.route, pel.mistakes or 0)
+            return None if pel is None else Unstructured(PEL.title, pel.route, pel.mistakes or 0)
         if best.structure.n == 1 and best.structure.N >= facts.flattened.factors().N:
             return None
         counts = [

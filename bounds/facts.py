@@ -159,7 +159,9 @@ class ModelFacts:
 
     def narrowest_scale(self, *, means: bool) -> RewardScale | None:
         """The best valid range that rests on no unknown chance, or None if the rewards are not given."""
+        if self.problem is None:
+            return None
         means = means and not self.means_are_unknown
         if means not in self._narrowest:
-            self._narrowest[means] = self.problem and needed_range(self.problem, means=means)
+            self._narrowest[means] = needed_range(self.problem, means=means)
         return self._narrowest[means]
