@@ -58,6 +58,8 @@ class FactoredAlgorithm(Algorithm):
             rewards = (
                 "known" if (cls.knows_rewards(problem, flat=flat) if known is None else known) else "outcomes"
             )
+        if rewards != "outcomes" and not flat:
+            problem.structure()  # This refuses factors that are not independent (Assumption 1).
         found = cls((), flat=flat, rewards=rewards, ties=options.get("ties", "least-tried"))
         if (m := options.get("m")) is None:
             return found
@@ -94,6 +96,11 @@ class FRmax(FactoredAlgorithm):
     """Strehl's Section III, on any tree of draws."""
 
     name, title, theorem, form = "f-rmax", "f-Rmax", "Strehl's Theorem 2", _FIRST_SAMPLES
+
+    @classmethod
+    def knows_rewards(cls, problem: Problem, *, flat: bool) -> bool:
+        """Only in Strehl's own models. With coupling variables or parameters, it learns the model's tree."""
+        return flat or not (problem.coupling.variables or problem.has_parameters)
 
     def agent(self, problem: Problem, gamma: Fraction, scale: RewardScale) -> "FastFRmax":
         from pacmdp.reference.agents.fast.strehl import FastFRmax

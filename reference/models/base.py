@@ -79,6 +79,11 @@ class Problem(ABC):
         return {}
 
     @property
+    def has_parameters(self) -> bool:
+        """Whether the model itself says what is unknown: it is a family, or its rules name parameters."""
+        return isinstance(self, Family)
+
+    @property
     def pays_its_mean(self) -> bool:
         """True only if it is known, without listing outcomes, that each pair always pays R(s, a)."""
         return False

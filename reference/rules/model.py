@@ -41,6 +41,10 @@ class RuleProblem(Problem):
         return self._system.reward_cover
 
     @property
+    def has_parameters(self) -> bool:
+        return bool(self._system.network.parameters.variables)
+
+    @property
     def pays_its_mean(self) -> bool:
         return self.reward_cover() is None or not any(summand.drawn for summand in self._system.summands)
 

@@ -4,6 +4,8 @@ import itertools
 import math
 from fractions import Fraction as F
 
+from pacmdp.reference.environment import step_of
+
 
 def samples(model, history, m, state, action, factor):
     """The first m_i values seen for the component that (state, action) uses."""
@@ -65,3 +67,27 @@ def satisfies_equations(q, model, history, *, gamma, vmax, clip, **settings):
         if q[state][action] != (min(expected, vmax) if clip else expected):
             return False
     return True
+
+
+def tree_q(model, tree, history, q, state, action, *, m, gamma, vmax):
+    """The right-hand side of f-Rmax on a tree of draws, and the pair's smallest count.
+
+    It never walks the tree. It goes through the model's outcomes, asks which draws
+    gave each, and takes the chance of a known draw from the true model, by dividing out the unknown ones.
+    """
+    seen = [draw for step in history for draw in tree.observed(step)]
+    value, counts = F(0), [math.inf]
+    for outcome, chance in model.outcomes(state, action).items():
+        draws = tree.observed(step_of(state, action, outcome))
+        known = chance / math.prod(tree.true_law(component)[x] for component, x in draws)
+        weight, reached, is_cut = known, True, False
+        for component, x in draws:
+            kept = [y for other, y in seen if other == component][: m[component.factor]]
+            counts += [len(kept)] * reached
+            reached = reached and x in kept
+            is_cut = is_cut or len(kept) < m[component.factor]
+            weight *= 0 if is_cut else F(kept.count(x), len(kept))
+        later = 0 if outcome.terminated else max(q[outcome.next_state])
+        value += weight * (outcome.reward + gamma * later - vmax)
+    # The paths that are cut have all the chance that is left.
+    return vmax + value, min(counts)

@@ -42,6 +42,7 @@ class FastFRmax(FRmaxAgent):
         self._rows: dict[tuple[int, int], Row] = {}
         # Copies share the rest. A component's users include each pair whose row may rest on it.
         self._users: defaultdict[Component, set[tuple[int, int]]] = defaultdict(set)
+        self._draws: dict[tuple[int, ...], tuple[Fraction, Sequence[tuple[Component, Hashable]]]] = {}
         self._mean_reward = cache(lambda state, action: acting_model(problem).mean_reward(state, action))
 
     # Counting.
@@ -51,7 +52,7 @@ class FastFRmax(FRmaxAgent):
             return
         grew = changed = False
         stale = [pair]
-        for component, outcome in self.tree.observed(step):
+        for component, outcome in self._observed(step):
             if self.has_room(component):
                 self.keep_sample(component, outcome)
                 grew = True
@@ -69,6 +70,18 @@ class FastFRmax(FRmaxAgent):
             self._choices = {}
         elif isinstance(self.tree, ProductTree):
             self._finished.add(pair)
+
+    def _observed(self, step: Step) -> Sequence[tuple[Component, Hashable]]:
+        if isinstance(self.tree, ProductTree):
+            return self.tree.observed(step)
+        # The reward is not in the key, since a Fraction is slow to hash.
+        key = step.state, step.action, step.next_state, step.coupling
+        reward, draws = self._draws.get(key, (None, None))
+        if draws is None or (reward is not step.reward and reward != step.reward):
+            if len(self._draws) >= _CACHED:
+                self._draws.clear()
+            _, draws = self._draws[key] = step.reward, self.tree.observed(step)
+        return draws
 
     def keep_sample(self, component: Component, outcome: Hashable) -> None:
         if self._components and outcome not in self.samples.get(component, ()):
