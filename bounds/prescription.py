@@ -5,7 +5,7 @@ from dataclasses import replace
 from pacmdp.bounds.facts import ModelFacts, has_sample_sizes
 from pacmdp.reference.algorithms.base import AgentSettings
 
-_GIVEN_UNKNOWN_MEANS = (
+GIVEN_UNKNOWN_MEANS = (
     "The agent is given the mean rewards, which here depend on unknown chances: it is told part of what it has"
     " to learn."
 )
@@ -60,7 +60,7 @@ def judged(facts: ModelFacts, settings: AgentSettings) -> AgentSettings:
         reason = "no epsilon was given" if settings.m is None else by_hand
         settings = replace(settings, guarantee=f"No guarantee: {reason}.")
     if settings.learner.sees_only_mean_rewards and facts.means_are_unknown:
-        return replace(settings, guarantee=f"{settings.guarantee} {_GIVEN_UNKNOWN_MEANS}")
+        return replace(settings, guarantee=f"{settings.guarantee} {GIVEN_UNKNOWN_MEANS}")
     return settings
 
 

@@ -33,6 +33,7 @@ class CheckCase:
     max_value: the subject's own Vmax, if the user declares one.
     measured: the stakes (see `stakes.py`) of a user's model. Those of a probe are its reward range.
     narrowed: the tolerance is cut to what is small beside the stakes.
+    reading: the variant that these settings stand for, if they treat the rewards otherwise than by default.
     """
 
     problem: Problem
@@ -41,6 +42,7 @@ class CheckCase:
     allowance: Allowance = Allowance()
     measured: Stakes | None = None
     narrowed: bool = False
+    reading: str | None = None
 
     @property
     def algorithm(self) -> type[Algorithm]:
@@ -51,6 +53,11 @@ class CheckCase:
     def flat(self) -> bool:
         """Whether the subject sees the whole state as one factor."""
         return self.settings.flat or self.problem.is_flat
+
+    @property
+    def on_tree(self) -> bool:
+        """Whether the subject learns the model's own tree of draws, in place of Strehl's factors."""
+        return self.settings.learn_rewards and not self.flat
 
     @property
     def stakes(self) -> Stakes:

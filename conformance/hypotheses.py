@@ -55,13 +55,16 @@ class Hypothesis:
         return [replace(self, changes=(*self.changes, form), fault=fault.id) for form in fault.forms]
 
 
-def faults_of(algorithm: type[Algorithm], *, flat: bool, exact: bool) -> list[Fault[Any]]:
+def faults_of(
+    algorithm: type[Algorithm], *, flat: bool, exact: bool, on_tree: bool = False
+) -> list[Fault[Any]]:
     """The faults that such a subject can be seen to have."""
     return [
         fault
         for fault in CHECKERS[algorithm].faults
         if algorithm in fault.algorithms
         and not (fault.needs_factors and flat)
+        and not (fault.needs_product and on_tree)
         and (exact or not fault.exact_only)
     ]
 

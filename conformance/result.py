@@ -1,21 +1,30 @@
 """What `check` returns: a judgement in the user's terms, with what is guaranteed of a subject that passes."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 
 from pacmdp import __version__
+from pacmdp.bounds.facts import ModelFacts
+from pacmdp.bounds.prescription import GIVEN_UNKNOWN_MEANS
 from pacmdp.conformance.case import CheckCase
 from pacmdp.conformance.hypotheses import FAULTS, VARIANTS_BY_NAME
 from pacmdp.conformance.judge import Divergence, Judgement, Run, Verdict
+from pacmdp.conformance.strehl.variants import LEARNED
 from pacmdp.conformance.tracker import UNJUDGED, Expectation, Mismatch
 from pacmdp.reference.algorithms.pel import EliminationAlgorithm
+from pacmdp.reference.algorithms.strehl import FRmax
 from pacmdp.reference.display import Displayed
 from pacmdp.reference.errors import quoted
 from pacmdp.reference.exact import show, to_decimal
 from pacmdp.reference.models.base import Problem
 from pacmdp.reference.step import Step
+
+FAULT_FITS_TOO = (
+    "A variant fits every step, and so does a fault. Log Q values or a longer run, probe the live program,"
+    " or declare the --variant."
+)
 
 
 @dataclass(frozen=True)
@@ -90,7 +99,12 @@ def report(judgement: Judgement, run: Run, subject: str, line: int | None = None
     """
     algorithm, live = run.case.algorithm, run.probe is not None
     assessment, divergence = judgement.assessment, judgement.divergence
-    variants = (*judgement.hypothesis.variants, *assessment.inferred)
+    chosen = judgement.hypothesis.variants
+    if run.case.reading and LEARNED not in chosen:  # That variant says it all, and excludes the others.
+        chosen = (run.case.reading, *chosen)
+    variants = (*chosen, *assessment.inferred)
+    if variants and judgement.verdict == "conforms":
+        judgement = replace(judgement, verdict="variant")
     suspect = judgement.diagnosis or judgement.closest
     counts = {
         "steps": assessment.steps,
@@ -109,10 +123,10 @@ def report(judgement: Judgement, run: Run, subject: str, line: int | None = None
         explains_all=judgement.diagnosis is not None,
         closest=judgement.closest,
         cause=FAULTS[suspect].cause if suspect else None,
-        divergence=_first_divergence(divergence, judgement.hypothesis.variants, line) if divergence else None,
+        divergence=_first_divergence(divergence, chosen, line) if divergence else None,
         variants=variants,
         guarantee=_guarantee(
-            run.case, variants, cut_short=not live and assessment.exercised["truncations"] > 0
+            run.case, variants, live=live, cut_short=not live and assessment.exercised["truncations"] > 0
         )
         if passed
         else None,
@@ -140,10 +154,7 @@ def _summary(judgement: Judgement, title: str) -> str:
             f" more than {to_decimal(narrow, 3, 'down'):g}. No guarantee is claimed. Make it plan more precisely."
         )
     if judgement.diagnosis:
-        return (
-            "A variant fits every step, and so does a fault. Log Q values or a longer run, probe the live program,"
-            " or declare the --variant."
-        )
+        return FAULT_FITS_TOO
     never = "replan-at-episode-end" in judgement.hypothesis.variants
     reason = "the plan never changed" if never else "every action tied, within the tolerance"
     return (
@@ -151,19 +162,29 @@ def _summary(judgement: Judgement, title: str) -> str:
     )
 
 
-def _guarantee(case: CheckCase, variants: Iterable[str], *, cut_short: bool) -> str:
+def _guarantee(case: CheckCase, variants: Sequence[str], *, cut_short: bool, live: bool) -> str:
+    facts = ModelFacts(case.problem, flat=case.flat)
+    estimates = case.settings.learn_rewards or LEARNED in variants
     named = [VARIANTS_BY_NAME[name] for name in variants]
+    if estimates and case.flat:
+        # Averaging a flat pair's rewards is estimating them from its outcomes, which the support route covers.
+        covered = case.algorithm is FRmax or (not live and facts.learning_rewards_changes_nothing)
+        named = [each for each in named if each.name != LEARNED] + [VARIANTS_BY_NAME[LEARNED]] * (not covered)
     doubts = [f"{variant.name}, because {variant.doubt}" for variant in named if variant.doubt]
     if cut_short:
         doubts.append("a run with a time limit, unless the clock is part of the state")
     learner = case.settings.learner
     if isinstance(learner, EliminationAlgorithm) and (outside := learner.family(case.problem).off_grid):
         doubts.append(f"a family that lacks the true model (off the grid: {', '.join(map(quoted, outside))})")
+    # A probe's rewards are not the user's.
+    told = not (live or estimates) and learner.sees_only_mean_rewards and facts.means_are_unknown
+    warning = f" {GIVEN_UNKNOWN_MEANS}" if told else ""
     if doubts:
-        return f"No guarantee is claimed for {'; nor for '.join(doubts)}."
+        return f"No guarantee is claimed for {'; nor for '.join(doubts)}.{warning}"
+    whose = "the support route's" if estimates and case.algorithm is FRmax else "the theorem's"
     return (
-        "This form has the theorem's guarantee, but only at the settings and under the conditions that"
-        " `pacmdp bound` gives. A variant that has none may fit the same steps."
+        f"This form has {whose} guarantee, but only at the settings and under the conditions that"
+        f" `pacmdp bound` gives. A variant that has none may fit the same steps.{warning}"
     )
 
 

@@ -77,6 +77,7 @@ class Fault(Generic[Form]):
     forms: the ways in which it is written. Each turns a correct set of parts into a faulty one.
     exact_only: it differs only on exact ties, so it is judged only in a subject declared exact.
     needs_factors: it cannot occur with one factor.
+    needs_product: it is defined only where each step draws once from each factor, and not on any tree.
     """
 
     id: str
@@ -85,6 +86,7 @@ class Fault(Generic[Form]):
     forms: tuple[Callable[[Form], Form], ...]
     exact_only: bool = False
     needs_factors: bool = False
+    needs_product: bool = False
 
 
 @dataclass(frozen=True)

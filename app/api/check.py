@@ -9,16 +9,20 @@ from typing import Any, Unpack
 
 from pacmdp.api.agents import check_spelling, read_settings
 from pacmdp.api.inputs import ModelSource, as_problem
+from pacmdp.bounds.facts import ModelFacts
 from pacmdp.conformance.case import Allowance, CheckCase
 from pacmdp.conformance.hypotheses import correct_hypotheses
 from pacmdp.conformance.result import CheckResult
+from pacmdp.conformance.strehl.variants import ESTIMATED, KNOWN, LEARNED, refuse_on_probes
 from pacmdp.conformance.trace import check_trace
 from pacmdp.formats.files import guard_outputs
 from pacmdp.reference.algorithms import algorithm_named
-from pacmdp.reference.algorithms.base import AgentOptions
+from pacmdp.reference.algorithms.base import AgentOptions, AgentSettings, Algorithm
+from pacmdp.reference.algorithms.strehl import FactoredAlgorithm
 from pacmdp.reference.errors import InputError
 from pacmdp.reference.exact import Number, whole
 from pacmdp.reference.exact import exact as exact_number
+from pacmdp.reference.models.base import Problem, acting_model
 from pacmdp.reference.settings import not_negative
 
 Factory = Callable[[dict[str, Any]], Any]
@@ -54,7 +58,7 @@ def check(
 
     A live subject gets crafted probes and then `random_models`; a failure is written into the folder `save`.
     `flat` is for R-max and MBIE-EB. `variants` are declared, and others are inferred unless `strict`.
-    `clip=False` and `learn_rewards` declare the variants of those meanings.
+    `clip=False`, `known_rewards` and `learn_rewards` declare the variants of those meanings.
     `tolerance`, `residual` and `exact` describe the subject's arithmetic.
     """
     chosen = algorithm_named(algorithm)
@@ -67,6 +71,8 @@ def check(
             "tolerance", "it follows from the residual, which was given too", "Give only one of them."
         )
     declared = [*([variants] if isinstance(variants, str) else variants), *_declared_by_options(options)]
+    if len(ways := sorted({KNOWN, ESTIMATED, LEARNED}.intersection(declared))) > 1:
+        raise InputError("variant", f"{ways[1]} excludes {ways[0]}", "Declare only one of them.")
     allowance = Allowance(
         None if tolerance is None else not_negative(tolerance, "tolerance"),
         None if residual is None else not_negative(residual, "residual"),
@@ -75,8 +81,15 @@ def check(
     )
     correct = correct_hypotheses(chosen, declared, infer=not strict)
     if trace is not None:
-        case = _case(model, algorithm, options, vmax, allowance)
-        return check_trace(Path(trace), case, correct, progress)
+        if model is None:
+            raise InputError(
+                "model", "a trace can be judged only on its model", "Name the model that it was logged on."
+            )
+        problem = as_problem(model)
+        readings = _readings(problem, chosen, options, declared, infer=not strict)
+        cases = [_case(problem, settings, vmax, allowance, name) for name, settings in readings.items()]
+        return check_trace(Path(trace), cases, correct, progress)
+    refuse_on_probes(declared)
     flat = options.pop("flat", False)
     for option, value in {"MODEL": model, "vmax": vmax, **options}.items():
         if value is not None:
@@ -107,11 +120,12 @@ def _declared_by_options(options: AgentOptions) -> list[str]:
     check_spelling(options)
     if "ties" in options:
         raise InputError("ties", "every way of breaking ties is accepted", "Leave it out.")
-    if options.get("learn_rewards") and options.get("known_rewards"):
-        raise InputError("--learn-rewards", "the rewards are also to be known", "Choose one of the two.")
+    known = options.pop("known_rewards", None)
     asked = {
+        KNOWN: known,
+        ESTIMATED: known is not None and not known,
         "unclipped": not options.pop("clip", True),
-        "learned-rewards": options.pop("learn_rewards", False),
+        LEARNED: options.pop("learn_rewards", False),
     }
     return [name for name, wanted in asked.items() if wanted]
 
@@ -131,22 +145,51 @@ def _subject_name(command: str | Sequence[str] | None, agent: Factory | None) ->
     return command if isinstance(command, str) else shlex.join(map(str, command))
 
 
-def _case(
-    model: ModelSource | None,
-    algorithm: str,
+def _readings(
+    problem: Problem,
+    algorithm: type[Algorithm],
     options: AgentOptions,
-    vmax: Number | None,
-    allowance: Allowance,
+    declared: Sequence[str],
+    *,
+    infer: bool,
+) -> dict[str | None, AgentSettings]:
+    """The settings for each way in which the subject may treat the rewards, by variant. None is the default."""
+    if not issubclass(algorithm, FactoredAlgorithm):
+        return {None: read_settings(problem, algorithm.name, options)}
+    facts = ModelFacts(problem, flat=options.get("flat", False))
+    flat, by_default = facts.flat or problem.is_flat, algorithm.knows_rewards(problem, flat=facts.flat)
+    if KNOWN in declared or ESTIMATED in declared:
+        ways = [KNOWN in declared]
+    elif LEARNED in declared:
+        ways = [False, True] if flat and options.get("m") is None else [True]
+    elif not by_default:
+        ways = [False, True]  # Strehl's own form is never refused.
+    else:
+        # In a flat agent the variant `learned-rewards` is the same, unless a route is to choose m.
+        ways = [True, False] if infer and not (flat and options.get("m") is not None) else [True]
+    found, errors = dict[str | None, AgentSettings](), []
+    for known in ways:
+        try:
+            settings = read_settings(problem, algorithm.name, options | {"known_rewards": known})
+            if known:
+                acting_model(problem)  # The true means need the true parameters.
+        except InputError as error:  # The model, or the m that was given, may suit only one of the ways.
+            errors.append(error)
+            continue
+        same_m = any(each.m == settings.m for each in found.values())
+        if known or not (same_m and facts.learning_rewards_changes_nothing):
+            found[None if known == by_default else KNOWN if known else ESTIMATED] = settings
+    if not found:
+        raise errors[0]
+    return found
+
+
+def _case(
+    problem: Problem, settings: AgentSettings, vmax: Number | None, allowance: Allowance, reading: str | None
 ) -> CheckCase:
-    if model is None:
-        raise InputError(
-            "model", "a trace can be judged only on its model", "Name the model that it was logged on."
-        )
-    problem = as_problem(model)
-    settings = read_settings(problem, algorithm, options)
     if vmax is not None and settings.m is None:
         raise InputError("--vmax", "PEL and D-PEL have no such setting", "Leave it out.")
     max_value = None if vmax is None else exact_number(vmax, "vmax")
     if max_value == settings.reward_range.max_value(settings.gamma):
         max_value = None
-    return CheckCase(problem, settings, max_value, allowance)
+    return CheckCase(problem, settings, max_value, allowance, reading=reading)

@@ -8,6 +8,7 @@ from typing import Any
 
 from pacmdp import __version__
 from pacmdp.conformance.hypotheses import correct_hypotheses
+from pacmdp.conformance.strehl.variants import refuse_on_probes
 from pacmdp.conformance.vectors import vector_document
 from pacmdp.reference.algorithms import algorithm_named
 
@@ -25,6 +26,7 @@ def vectors(
 ) -> Vectors:
     """Forced transitions, with the allowed actions and exact values before each. The options are `check`'s."""
     chosen = algorithm_named(algorithm)
+    refuse_on_probes(variants)
     correct = correct_hypotheses(chosen, variants, infer=False)[0]
     return Vectors(
         {"version": __version__} | vector_document(chosen, correct, flat=flat, exact=exact), vector_schema()

@@ -83,7 +83,9 @@ class Interview:
         judgement = judge(self.runs, self.correct, faults)
         divergence = judgement.divergence
         tolerance = max(run.case.tolerance for run in ([divergence.run] if divergence else self.runs))
-        result = replace(report(judgement, self.runs[0], self.name), probes=self.asked, tolerance=tolerance)
+        # A factored subject is given flat probes too.
+        typical = min(self.runs, key=lambda run: run.case.flat)
+        result = replace(report(judgement, typical, self.name), probes=self.asked, tolerance=tolerance)
         if save is None or divergence is None or divergence.run.probe is None:
             return result
         case, answered = divergence.run.case, list(divergence.run.steps())

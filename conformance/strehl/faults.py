@@ -151,6 +151,7 @@ FAULTS: tuple[Fault[Parts], ...] = (
         ALL,
         "Being known is decided for a whole state. It must be decided for each state and action.",
         (overridden(counting.KnownByStateVisits), overridden(counting.KnownWithAllActions)),
+        needs_product=True,
     ),
     Fault(
         "flat-counts",
@@ -158,6 +159,7 @@ FAULTS: tuple[Fault[Parts], ...] = (
         "A pair's own visits stand in for the counts of its components, so nothing learned is shared.",
         (overridden(counting.FlatCounts), _wholly_flat),
         needs_factors=True,
+        needs_product=True,
     ),
     Fault(
         "pooled-components",
@@ -166,6 +168,7 @@ FAULTS: tuple[Fault[Parts], ...] = (
         " (factor, identifier).",
         (_pooled(numbered=True), _pooled(numbered=False)),
         needs_factors=True,
+        needs_product=True,
     ),
     Fault(
         "unshared-component",
@@ -173,6 +176,7 @@ FAULTS: tuple[Fault[Parts], ...] = (
         "Pairs that share a component estimate it separately. All of them must use the same samples.",
         (overridden(counting.OwnEstimates),),
         needs_factors=True,
+        needs_product=True,
     ),
     Fault(
         "bonus-without-root",

@@ -97,7 +97,7 @@ def correct_parts(case: CheckCase) -> Parts:
     return Parts(
         case=case,
         algorithm=algorithm,
-        tree=replace(algorithm, rewards="known").tree(case.problem),
+        tree=algorithm.tree(case.problem),
         known_at=algorithm.m,
         kept=algorithm.m,
         gamma=settings.gamma,

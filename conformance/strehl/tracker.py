@@ -19,6 +19,10 @@ _EQUATIONS = {
     " + gamma T^ V otherwise.",
     FIE0: "Strehl, Section V and Equation 14, with no bonus once every c_i >= m_i.",
 }
+_ON_A_TREE = (
+    "f-Rmax on a tree of draws: a path is worth Vmax once it comes to a component with under m_i samples, and"
+    " else its reward plus gamma V. The counts are those of the components that the samples lead to."
+)
 
 
 class _View(NamedTuple):
@@ -153,7 +157,7 @@ class StrehlTracker(Tracker):
         return Expectation(
             allowed=tuple(sorted(view.allowed)),
             q=view.q,
-            equation=_EQUATIONS[parts.case.algorithm],
+            equation=_ON_A_TREE if parts.case.on_tree else _EQUATIONS[parts.case.algorithm],
             counts=tuple(tuple(self._acting.counts(state, action)) for action in range(len(view.q))),
             details=tuple(details),
         )

@@ -1,15 +1,24 @@
 """Forms of f-Rmax and f-IE that are common, and not wrong."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 
 from pacmdp.conformance.strehl.parts import Parts, using
 from pacmdp.conformance.tracker import Variant
 from pacmdp.reference.algorithms.strehl import FIE, FIE0, FRmax
+from pacmdp.reference.errors import InputError
 
 ALL = (FRmax, FIE, FIE0)
 WITH_BONUS = (FIE, FIE0)
+KNOWN, ESTIMATED, LEARNED = "known-rewards", "estimated-rewards", "learned-rewards"
 _STALE = "the proof needs the policy to be greedy for the newest counts"
+
+
+def refuse_on_probes(declared: Sequence[str]) -> None:
+    """A probe tells its subject the mean rewards, and not how rewards follow from outcomes."""
+    if ESTIMATED in declared:
+        raise InputError("variant", f"{ESTIMATED} is only for traces", f"Use {LEARNED}, or check a --trace.")
 
 
 def keep_all(parts: Parts) -> Parts:
@@ -24,12 +33,15 @@ def plan_when_known(parts: Parts) -> Parts:
 
 
 VARIANTS: tuple[Variant[Parts], ...] = (
+    # These two change the settings, m among them, and not the parts: see `check_trace`.
+    Variant(KNOWN, "", ALL, "It learns Strehl's factors, and is given the true mean rewards.", None, ()),
+    Variant(ESTIMATED, "", ALL, "It works the rewards out from the outcomes that it has seen.", None, ()),
     Variant(
-        "learned-rewards",
+        LEARNED,
         "rewards",
         ALL,
         "R(s, a) is the mean of the pair's first rewards.",
-        "m_i pays for learned rewards only in a flat model whose rewards are not random",
+        "m_i pays for them only in a flat agent, and for random ones only in f-Rmax",
         (
             using(rewards_kept=lambda parts: max(parts.kept)),
             using(rewards_kept=lambda parts: max(parts.algorithm.m)),

@@ -124,7 +124,7 @@ class Matcher:
             raise InputError(
                 "coupling",
                 f"it is missing, and {len(possible)} values fit {self._move(logged)}",
-                f"Log coupling ({quoted(names)}): the likelihood depends on it.",
+                f"Log coupling ({quoted(names)}): what the agent learns depends on it.",
             )
         return possible[0]
 
