@@ -115,7 +115,7 @@ def test_a_flat_agent_may_learn_rewards_that_are_not_random():
         ("riverswim --algorithm f-rmax --m 3 --learn-rewards --reward-range 0 3000", "too narrow"),
         ("riverswim --algorithm f-rmax --m 3 --plot run.bmp", "image format"),
         ("queue --algorithm pel", "Give --delta"),
-        ("tandem-queues --algorithm f-rmax --m 3", "Assumption 1"),
+        ("tandem-queues --algorithm f-rmax --m 3 --known-rewards", "Assumption 1"),
     ],
 )
 def test_bad_input_gets_one_line_and_status_2(options, words):

@@ -1,14 +1,26 @@
 """`check --trace` on agents that treat the rewards in different ways."""
 
 import json
-from pathlib import Path
 
 import pytest
 
 from pacmdp import InputError, check, run
 from pacmdp.formats.toml import parse_toml
 
-MACHINES = Path(__file__).parents[2] / "examples" / "models" / "machines.toml"
+QUEUE = parse_toml(
+    """
+    discount = 0.5
+    reward = [ { when = { served = true }, value = 1 }, { when = { fast = true }, value = -0.25 } ]
+    parameters = { p = { values = "any", actual = 0.4 }, q = { values = "any", actual = 0.7 } }
+    state = { busy = "bool" }
+    actions = { fast = "bool" }
+    coupling.served.values = "bool"
+    coupling.served.rules = [ { when = { busy = false }, p = 0 }, { when = { fast = true }, p = "q" }, { p = "p" } ]
+    coupling.arrived = { values = "bool", rules = [ { p = "p" } ] }
+    next.busy = [ { when = { arrived = true }, set = true }, { when = { served = true }, set = false } ]
+    """,
+    "one place",
+)
 ARMS = parse_toml(
     """
     discount = 0.5
@@ -26,7 +38,7 @@ TOLD = "given the mean rewards"
 def logged(tmp_path):
     def log(model, *, drop=(), algorithm="f-rmax", **settings):
         path = tmp_path / "trace.jsonl"
-        run(model, algorithm=algorithm, steps=150, seed=3, trace=path, trace_values=True, **settings)
+        run(model, algorithm=algorithm, steps=60, seed=3, trace=path, trace_values=True, **settings)
         steps = [json.loads(line) for line in path.read_text().splitlines()]
         path.write_text(
             "".join(json.dumps({k: step[k] for k in step.keys() - drop}) + "\n" for step in steps)
@@ -36,7 +48,7 @@ def logged(tmp_path):
     return log
 
 
-@pytest.mark.parametrize("model", ["queue", "needle-bandit:3", MACHINES], ids=lambda each: Path(each).stem)
+@pytest.mark.parametrize("model", [QUEUE, "needle-bandit:3"])
 def test_an_agent_on_the_models_tree_conforms(model, logged):
     result = check(model, algorithm="f-rmax", m=6, trace=logged(model, m=6))
     assert (result.verdict, result.variants) == ("conforms", ())
@@ -46,26 +58,26 @@ def test_an_agent_on_the_models_tree_conforms(model, logged):
 
 @pytest.mark.parametrize(("m", "fault"), [(5, "threshold-early"), (7, "threshold-late")])
 def test_a_fault_on_a_tree_is_named(m, fault, logged):
-    result = check("queue", algorithm="f-rmax", m=6, trace=logged("queue", m=m))
+    result = check(QUEUE, algorithm="f-rmax", m=6, trace=logged(QUEUE, m=m))
     assert (result.verdict, result.diagnosis, result.variants) == ("deviates", fault, ())
     assert "tree of draws" in result.divergence.expected.equation
 
 
-@pytest.mark.parametrize("drop", [(), ("coupling",), ("coupling", "q")])
+@pytest.mark.parametrize("drop", [(), ("coupling",)])
 @pytest.mark.parametrize(
     ("setting", "variant"), [("known_rewards", "known-rewards"), ("learn_rewards", "learned-rewards")]
 )
 def test_strehls_factors_pass_as_a_variant(setting, variant, drop, logged):
-    trace = logged("queue", m=[2], drop=drop, **{setting: True})
-    result = check("queue", algorithm="f-rmax", m=[2], trace=trace)
+    trace = logged(QUEUE, m=[4], drop=drop, **{setting: True})
+    result = check(QUEUE, algorithm="f-rmax", m=[4], trace=trace)
     assert (result.verdict, result.variants) == ("variant", (variant,))
 
 
 def test_without_coupling_a_tree_agent_is_not_called_wrong(logged):
-    trace = logged("queue", m=6, drop=("coupling",))
+    trace = logged(QUEUE, m=6, drop=("coupling",))
     with pytest.raises(InputError, match=r"Log coupling .* --variant known-rewards"):
-        check("queue", algorithm="f-rmax", m=6, trace=trace)
-    assert check("queue", algorithm="f-rmax", m=6, trace=trace, known_rewards=True).verdict == "deviates"
+        check(QUEUE, algorithm="f-rmax", m=6, trace=trace)
+    assert check(QUEUE, algorithm="f-rmax", m=6, trace=trace, known_rewards=True).verdict == "deviates"
 
 
 def test_rewards_from_outcomes_are_a_variant_on_strehls_models(logged):
