@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from pacmdp.conformance import stakes
+from pacmdp.reference.models.base import Model
 from pacmdp.reference.planning.policies import Policy, policy_values
 from pacmdp.reference.planning.rows import Table
-from pacmdp.reference.planning.solver import Solution, Values
+from pacmdp.reference.planning.solver import Solution, Values, solve_table
 
 # For each state, V alone or Q for each action.
 Estimates: TypeAlias = Mapping[int, Sequence[Fraction]]
@@ -60,14 +61,27 @@ class PolicyLoss:
     start_loss: Fraction = field(repr=False)
 
 
-class Yardstick:
-    """Says whether an error or a loss is within the tolerance, and whether it is small beside the stakes."""
+class Findings(NamedTuple):
+    """The gravest verdict, the worst values and policy, and then all of each."""
 
-    def __init__(
-        self, optimum: Solution, gamma: Fraction, tolerance: Fraction | None, *, can_terminate: bool
-    ) -> None:
+    verdict: str
+    values: ValueErrors | None
+    policy: PolicyLoss
+    all_values: tuple[ValueErrors, ...]
+    all_policies: tuple[PolicyLoss, ...]
+
+
+class PlannerJudge:
+    """Compares values and policies with the optimum of `table`, which lists `model`.
+
+    An error or a loss must be within `tolerance`, and small beside the stakes (see `stakes.py`).
+    """
+
+    def __init__(self, model: Model, table: Table, gamma: Fraction, tolerance: Fraction | None) -> None:
+        optimum = solve_table(table, gamma)
+        self._optimum, self._gamma, self._start = optimum, gamma, model.start
         rewards = {row.reward for rows in optimum.table.values() for row in rows}
-        of_rewards = stakes.stakes_of_rewards(rewards, can_terminate=can_terminate)
+        of_rewards = stakes.stakes_of_rewards(rewards, can_terminate=model.can_terminate)
         of_values = stakes.stakes_among(_contenders(optimum))
         size = max(abs(optimum.value(state)) for state in optimum.table)
         stake = max((each.usual for each in (of_rewards, of_values) if each), default=size or Fraction(1))
@@ -90,6 +104,83 @@ class Yardstick:
         narrow = stakes.WIDE_SHARE * min(self._stake, max(abs(exact), self._floor))
         return "conforms" if rounded or error <= narrow else "inconclusive"
 
+    def judge(self, estimates: Mapping[str, Estimates], policies: Mapping[str, Policy]) -> Findings:
+        """Each table of values and each policy, by its source. With no policy, the values' greedy ones."""
+        errors, greedy = [], {}
+        for source, given in estimates.items():
+            is_q, backed_up = any(len(own) > 1 for own in given.values()), self._backups(given)
+            errors.append(self._value_errors(given, backed_up, source, is_q=is_q))
+            greedy[source] = {state: q.index(max(q)) for state, q in (given if is_q else backed_up).items()}
+        losses = [
+            self._policy_loss(own, source, greedy=not policies)
+            for source, own in (policies or greedy).items()
+        ]
+        return Findings(
+            _worst([each.verdict for each in errors] + [each.verdict for each in losses]),
+            max(errors, key=lambda each: (VERDICTS.index(each.verdict), each.error), default=None),
+            max(losses, key=lambda each: (VERDICTS.index(each.verdict), each.loss)),
+            tuple(errors),
+            tuple(losses),
+        )
+
+    def _backups(self, estimates: Estimates) -> Estimates:
+        """R(s, a) + gamma * E V(s') for each pair, where V is the estimate, or the largest Q."""
+        ratios = {state: max(own).as_integer_ratio() for state, own in estimates.items()}
+        later = Values(ratios, self._gamma.as_integer_ratio())
+        return {state: [later.backup(row) for row in rows] for state, rows in self._optimum.table.items()}
+
+    def _value_errors(
+        self, estimates: Estimates, backed_up: Estimates, source: str, *, is_q: bool
+    ) -> ValueErrors:
+        optimum = self._optimum
+        differences, residual, verdicts = {}, Fraction(0), set()
+        for state, own in estimates.items():
+            exact = optimum.q(state) if is_q else [optimum.value(state)]
+            targets = backed_up[state] if is_q else [max(backed_up[state])]
+            for action, (given, right, target) in enumerate(zip(own, exact, targets, strict=True)):
+                differences[state, action] = given - right
+                verdicts.add(self.verdict(abs(given - right), right, max(exact)))
+                residual = max(residual, abs(target - given))
+        low, high = min(differences.values()), max(differences.values())
+        largest = high if high >= -low else low
+        state, action = next(pair for pair, difference in differences.items() if difference == largest)
+        return ValueErrors(
+            kind="Q" if is_q else "V",
+            state=state,
+            action=action if is_q else None,
+            source=source,
+            verdict=_worst(verdicts),
+            error=abs(largest),
+            given=estimates[state][action],
+            exact=estimates[state][action] - largest,
+            shift=(high + low) / 2,
+            shifted_error=(high - low) / 2,
+            residual=residual,
+        )
+
+    def _policy_loss(self, policy: Policy, source: str, *, greedy: bool) -> PolicyLoss:
+        optimum = self._optimum
+        suboptimal = sum(
+            not set(choice if isinstance(choice, Mapping) else [choice])
+            <= set(optimum.optimal_actions(state))
+            for state, choice in policy.items()
+        )
+        best = {state: optimum.value(state) for state in optimum.table}
+        losses = dict.fromkeys(optimum.table, Fraction(0))
+        if suboptimal:
+            attained = policy_values(optimum.table, policy, self._gamma)
+            losses = {state: best[state] - attained.value(state) for state in losses}
+        state = max(losses, key=losses.__getitem__)
+        return PolicyLoss(
+            greedy=greedy,
+            state=state,
+            suboptimal_states=suboptimal,
+            source=source,
+            verdict=_worst(self.verdict(loss, best[each], best[each]) for each, loss in losses.items()),
+            loss=losses[state],
+            start_loss=sum((chance * losses[each] for each, chance in self._start.items()), Fraction(0)),
+        )
+
 
 def _contenders(optimum: Solution) -> Iterator[Fraction]:
     """Each state's best and second best Q*, which are what a planner has to tell apart."""
@@ -97,86 +188,5 @@ def _contenders(optimum: Solution) -> Iterator[Fraction]:
         yield from sorted(set(optimum.q(state)))[-2:]
 
 
-def worst(verdicts: Iterable[str]) -> str:
-    """The gravest of `verdicts`."""
+def _worst(verdicts: Iterable[str]) -> str:
     return max(verdicts, key=VERDICTS.index)
-
-
-def backups(table: Table, estimates: Estimates, gamma: Fraction) -> Estimates:
-    """R(s, a) + gamma * E V(s') for each pair, where V is the estimate, or the largest Q."""
-    ratios = {state: max(own).as_integer_ratio() for state, own in estimates.items()}
-    later = Values(ratios, gamma.as_integer_ratio())
-    return {state: [later.backup(row) for row in rows] for state, rows in table.items()}
-
-
-def value_errors(
-    optimum: Solution,
-    estimates: Estimates,
-    backed_up: Estimates,
-    yardstick: Yardstick,
-    *,
-    is_q: bool,
-    source: str,
-) -> ValueErrors:
-    """Compare `estimates` with the optimum, and with their own `backups`."""
-    differences, residual, verdicts = {}, Fraction(0), set()
-    for state, own in estimates.items():
-        exact = optimum.q(state) if is_q else [optimum.value(state)]
-        targets = backed_up[state] if is_q else [max(backed_up[state])]
-        for action, (given, right, target) in enumerate(zip(own, exact, targets, strict=True)):
-            differences[state, action] = given - right
-            verdicts.add(yardstick.verdict(abs(given - right), right, max(exact)))
-            residual = max(residual, abs(target - given))
-    low, high = min(differences.values()), max(differences.values())
-    largest = high if high >= -low else low
-    state, action = next(pair for pair, difference in differences.items() if difference == largest)
-    return ValueErrors(
-        kind="Q" if is_q else "V",
-        state=state,
-        action=action if is_q else None,
-        source=source,
-        verdict=worst(verdicts),
-        error=abs(largest),
-        given=estimates[state][action],
-        exact=estimates[state][action] - largest,
-        shift=(high + low) / 2,
-        shifted_error=(high - low) / 2,
-        residual=residual,
-    )
-
-
-def greedy_policy(q: Estimates) -> Policy:
-    """The lowest action of the largest value."""
-    return {state: own.index(max(own)) for state, own in q.items()}
-
-
-def policy_loss(
-    optimum: Solution,
-    policy: Policy,
-    gamma: Fraction,
-    start: Mapping[int, Fraction],
-    yardstick: Yardstick,
-    *,
-    greedy: bool,
-    source: str,
-) -> PolicyLoss:
-    """Evaluate `policy` against the optimum."""
-    suboptimal = sum(
-        not set(choice if isinstance(choice, Mapping) else [choice]) <= set(optimum.optimal_actions(state))
-        for state, choice in policy.items()
-    )
-    best = {state: optimum.value(state) for state in optimum.table}
-    losses = dict.fromkeys(optimum.table, Fraction(0))
-    if suboptimal:
-        attained = policy_values(optimum.table, policy, gamma)
-        losses = {state: best[state] - attained.value(state) for state in losses}
-    state = max(losses, key=losses.__getitem__)
-    return PolicyLoss(
-        greedy=greedy,
-        state=state,
-        suboptimal_states=suboptimal,
-        source=source,
-        verdict=worst(yardstick.verdict(loss, best[each], best[each]) for each, loss in losses.items()),
-        loss=losses[state],
-        start_loss=sum((chance * losses[each] for each, chance in start.items()), Fraction(0)),
-    )

@@ -12,16 +12,15 @@ import numpy as np
 from pacmdp import __version__
 from pacmdp.api.inputs import ModelSource, as_problem, discount_of
 from pacmdp.api.policy import read_policy
-from pacmdp.conformance import planner_check
-from pacmdp.conformance.planner_check import Estimates, PolicyLoss, ValueErrors
+from pacmdp.conformance.planner_check import Estimates, PlannerJudge, PolicyLoss, ValueErrors
 from pacmdp.formats.planner_output import Part, PlannerOutput, named_parts, read_planner_output
 from pacmdp.reference.display import Displayed
 from pacmdp.reference.errors import InputError, located, quoted
 from pacmdp.reference.exact import Number, brief, exact, fraction_text, show_count, whole
 from pacmdp.reference.models.base import Model, acting_model
 from pacmdp.reference.planning.policies import Policy
-from pacmdp.reference.planning.solver import solve_table
 from pacmdp.reference.planning.tabulate import tabulate
+from pacmdp.reference.settings import not_negative
 from pacmdp.reference.variables import Space
 
 
@@ -67,42 +66,19 @@ def check_planner(
     """
     if values is None and policy is None:
         raise InputError("check-planner", "there is nothing to check", "Give --values, --policy or both.")
-    allowed = None if tolerance is None else exact(tolerance, "tolerance")
-    if allowed is not None and allowed < 0:
-        raise InputError("tolerance", f"{brief(allowed)} is negative", "Give 0 or more.")
+    allowed = None if tolerance is None else not_negative(tolerance, "tolerance")
     problem = as_problem(model)
     discount, actual = discount_of(problem, gamma), acting_model(problem)
     table = tabulate(actual)
     parts, notes = _gather(values, policy, actual, discount)
     estimates = {part.source: _read_estimates(part, actual, table) for part in parts if part.holds_values}
     policies = {part.source: _read_choices(part, actual, table) for part in parts if not part.holds_values}
-    optimum = solve_table(table, discount)
-    yardstick = planner_check.Yardstick(optimum, discount, allowed, can_terminate=actual.can_terminate)
-    errors, greedy = [], not policies
-    for source, given in estimates.items():
-        is_q = any(len(own) > 1 for own in given.values())
-        backed_up = planner_check.backups(table, given, discount)
-        errors.append(
-            planner_check.value_errors(optimum, given, backed_up, yardstick, is_q=is_q, source=source)
-        )
-        if greedy:
-            policies[source] = planner_check.greedy_policy(given if is_q else backed_up)
-    losses = [
-        planner_check.policy_loss(
-            optimum, own, discount, actual.start, yardstick, greedy=greedy, source=source
-        )
-        for source, own in policies.items()
-    ]
-    gravity = planner_check.VERDICTS.index
+    judge = PlannerJudge(actual, table, discount, allowed)
     return PlannerResult(
         model=problem.name,
         gamma=discount,
-        tolerance=yardstick.tolerance,
-        verdict=planner_check.worst([each.verdict for each in errors] + [each.verdict for each in losses]),
-        values=max(errors, key=lambda each: (gravity(each.verdict), each.error), default=None),
-        policy=max(losses, key=lambda each: (gravity(each.verdict), each.loss)),
-        all_values=tuple(errors),
-        all_policies=tuple(losses),
+        tolerance=judge.tolerance,
+        **judge.judge(estimates, policies)._asdict(),
         checked_states=len(table),
         states=actual.states,
         notes=(*problem.notes, *notes),
