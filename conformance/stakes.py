@@ -10,8 +10,9 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import NamedTuple
 
-from pacmdp.reference.errors import InputError
+from pacmdp.reference.errors import ModelError
 from pacmdp.reference.models.base import Family, Problem, acting_model
+from pacmdp.reference.models.views import MAX_LISTED_LEAVES, own_tree
 
 # Shares of a stake: where a planner is taken to stop, the cap on a default tolerance, and what counts as wide.
 DEFAULT_RESIDUAL = Fraction(1, 10**5)
@@ -60,9 +61,10 @@ def reward_stakes(problem: Problem, visited: Iterable[int]) -> Stakes | None:
         groups.append({outcome.reward for pair in pairs for outcome in problem.likelihoods(*pair)})
     try:
         model = acting_model(problem)
-    except InputError:  # A family need not name its actual parameter.
-        pass
-    else:
         groups.append({model.mean_reward(*pair) for pair in pairs})
+    except ModelError:  # Parameters need not have actual values.
+        if not groups:
+            leaves = itertools.chain.from_iterable(itertools.starmap(own_tree(problem).leaves, pairs))
+            groups.append({leaf.reward for leaf in itertools.islice(leaves, MAX_LISTED_LEAVES)})
     found = (stakes_of_rewards(group, can_terminate=problem.can_terminate) for group in groups)
     return min(filter(None, found), default=None)

@@ -105,9 +105,9 @@ def check_trace(
     if open_verdicts := [each for each in results if each.verdict == "inconclusive"]:
         return open_verdicts[0]
     if errors:  # The subject may be right in a way that this trace cannot show.
-        error = errors[0]
+        first = errors[0]
         hint = f" To judge it by Strehl's factors, give --variant {KNOWN}." if results else ""
-        raise type(error)(error.where, error.cause, error.fix + hint)
+        raise type(first)(first.where, first.cause, first.fix + hint)
     return max(results, key=lambda each: (each.explains_all, each.step or 0))
 
 

@@ -172,7 +172,8 @@ def _readings(
         try:
             settings = read_settings(problem, algorithm.name, options | {"known_rewards": known})
             if known:
-                acting_model(problem)  # The true means need the true parameters.
+                # The true means need the true parameters, and so does a step of the model.
+                acting_model(problem).sample(next(iter(problem.start)), 0, min)
         except InputError as error:  # The model, or the m that was given, may suit only one of the ways.
             errors.append(error)
             continue

@@ -1,6 +1,6 @@
 """The dynamics, reward and termination of a rule-based model, for any value of its parameters."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
@@ -9,7 +9,7 @@ from pacmdp.reference.errors import LimitError, ModelError
 from pacmdp.reference.models.base import Outcome
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.rules.boxes import Budget, Context, contains
-from pacmdp.reference.rules.cells import conditionals, possible_laws
+from pacmdp.reference.rules.cells import conditionals, possible_laws, possible_values
 from pacmdp.reference.rules.components import count_components, identifier
 from pacmdp.reference.rules.declarations import Condition, Term
 from pacmdp.reference.rules.draws import Draw
@@ -121,9 +121,9 @@ class System:
         steps = [network.context(parameter, state, action) | seen]
         for draw in self._pruning_order:
             if draw.slot in seen:
-                steps = [step for step in steps if seen[draw.slot] in draw.law(step)]
+                steps = [step for step in steps if seen[draw.slot] in self._support(draw, step)]
             else:
-                steps = [step | {draw.slot: value} for step in steps for value in draw.law(step)]
+                steps = [step | {draw.slot: value} for step in steps for value in self._support(draw, step)]
                 if len(steps) > MAX_LISTED_OUTCOMES:
                     raise LimitError(
                         "coupling",
@@ -131,6 +131,13 @@ class System:
                         "Give the coupling values.",
                     )
         return [self.outcome(step) for step in steps]
+
+    def _support(self, draw: Draw, step: Context) -> Collection[int]:
+        """The values that `draw` can give. A parameter with no actual value may have any."""
+        if self.network.slots.unset.isdisjoint(draw.reads):
+            return draw.law(step)
+        budget = Budget(MAX_CHECKED_LAWS, draw.where, "finding its possible values")
+        return possible_values(self.network, draw, step, budget)
 
     @cached_property
     def _pruning_order(self) -> list[Draw]:

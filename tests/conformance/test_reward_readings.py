@@ -1,14 +1,14 @@
 """`check --trace` on agents that treat the rewards in different ways."""
 
 import json
+import re
 
 import pytest
 
 from pacmdp import InputError, check, run
 from pacmdp.formats.toml import parse_toml
 
-QUEUE = parse_toml(
-    """
+ONE_PLACE = """
     discount = 0.5
     reward = [ { when = { served = true }, value = 1 }, { when = { fast = true }, value = -0.25 } ]
     parameters = { p = { values = "any", actual = 0.4 }, q = { values = "any", actual = 0.7 } }
@@ -18,9 +18,8 @@ QUEUE = parse_toml(
     coupling.served.rules = [ { when = { busy = false }, p = 0 }, { when = { fast = true }, p = "q" }, { p = "p" } ]
     coupling.arrived = { values = "bool", rules = [ { p = "p" } ] }
     next.busy = [ { when = { arrived = true }, set = true }, { when = { served = true }, set = false } ]
-    """,
-    "one place",
-)
+    """
+QUEUE = parse_toml(ONE_PLACE, "one place")
 ARMS = parse_toml(
     """
     discount = 0.5
@@ -104,6 +103,13 @@ def test_of_those_that_average_random_rewards_only_flat_rmax_has_a_guarantee(set
     result = check(ARMS, trace=logged(ARMS, learn_rewards=True, **settings), **settings)
     assert result.variants == ("learned-rewards",)
     assert result.guarantee.startswith("This form has the support route's" if covered else "No guarantee")
+
+
+@pytest.mark.parametrize("values", ['"any"', "[0.4, 0.7]"])
+def test_a_tree_agent_is_judged_without_the_actual_chances(values, logged):
+    model = parse_toml(re.sub(r'"any", actual = 0\.\d', values, ONE_PLACE), "no truth")
+    assert check(model, algorithm="f-rmax", m=6, trace=logged(QUEUE, m=6)).verdict == "conforms"
+    assert check(model, algorithm="f-rmax", m=6, trace=logged(QUEUE, m=5)).diagnosis == "threshold-early"
 
 
 def test_declarations_about_the_rewards_exclude_each_other(logged):
