@@ -115,6 +115,10 @@ class StepTree(ABC):
         """A component that this tree has handed out, in the model's own words."""
         return f"{self.factor_names()[component.factor]} at {component.identifier}"
 
+    def describe_outcome(self, component: Component, outcome: Hashable) -> str:
+        """One of its outcomes, likewise."""
+        return str(outcome)
+
     def outcomes_of(self, source: Component | Law) -> Sequence[Hashable]:
         """The branches that a draw from `source` can take."""
         return self.possible(source) if isinstance(source, Component) else list(source)

@@ -17,11 +17,12 @@ from functools import cache, cached_property, partial
 
 from pacmdp.reference import laws
 from pacmdp.reference.errors import LimitError, ModelError
-from pacmdp.reference.exact import exact
+from pacmdp.reference.exact import exact, show
 from pacmdp.reference.models.base import END, Family, Model, Outcome, Problem, acting_model
 from pacmdp.reference.models.trees import Component, Law, Leaf, LeafParts, Node, StepTree, VariableDraw
 from pacmdp.reference.step import Step
 from pacmdp.reference.structure import Factor, Structure, flat_structure
+from pacmdp.reference.variables import label
 
 MAX_LISTED_LEAVES = 50_000
 
@@ -122,6 +123,10 @@ class FactoredTree(ProductTree):
     def true_law(self, component: Component) -> Law:
         return dict(sorted(self._truth.marginal(*self._first_use[component], component.factor).items()))
 
+    def describe_outcome(self, component: Component, outcome: Hashable) -> str:
+        assert isinstance(outcome, int)
+        return label(self.problem.states.variables[component.factor].values[outcome])
+
 
 class FlatTree(ProductTree):
     """One factor, with a component for each pair. The end of an episode is one more of its outcomes."""
@@ -152,6 +157,12 @@ class FlatTree(ProductTree):
     def describe(self, component: Component) -> str:
         state, action = _pair_of(component)
         return f"state {self.problem.states.describe(state)}, action {self.problem.actions.describe(action)}"
+
+    def describe_outcome(self, component: Component, outcome: Hashable) -> str:
+        if isinstance(outcome, Leaf):
+            return f"{self.describe_outcome(component, outcome.successor)}, paying {show(outcome.reward)}"
+        assert isinstance(outcome, int)
+        return "the end" if outcome == END else f"to {self.problem.states.describe(outcome)}"
 
 
 class OutcomeTree(FlatTree):

@@ -121,8 +121,8 @@ def _require_independent_factors(network: Network) -> None:
             raise NoGuaranteeError(
                 draw.where,
                 f"this random variable feeds both {quoted(factors[0])} and {quoted(factors[1])}, so"
-                " they need not be independent (Strehl's Assumption 1), and m_i has no guarantee",
-                "Merge the two into one state variable, or use pel or d-pel on a family.",
+                " they need not be independent (Strehl's Assumption 1), and his routes have no guarantee",
+                "Use f-rmax, whose support route needs no independence, or merge the two into one variable.",
             )
 
 

@@ -15,6 +15,7 @@ from pacmdp.reference.errors import LimitError, ModelError
 from pacmdp.reference.exact import Number
 from pacmdp.reference.models.base import Family, Model, Outcome
 from pacmdp.reference.models.start import Start, start_law
+from pacmdp.reference.models.trees import Component, Law
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.rules.boxes import Budget, Context
 from pacmdp.reference.rules.cells import conditionals, over_parameters, situations
@@ -109,6 +110,10 @@ class RuleFamily(RuleProblem, Family):
     @property
     def real_parameters(self) -> Mapping[str, Fraction | None]:
         return self._outside.real_parameters if self._outside else {}
+
+    def law_under(self, component: Component, parameter: int) -> Law:
+        """The law that one member gives to a component of `declared_tree`."""
+        return self.declared_tree.law_under(component, self._network, parameter)
 
     def member(self, parameter: int) -> Model:
         return RuleMember(self, checked_index(parameter, self.parameters.size, "parameter"))

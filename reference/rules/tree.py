@@ -24,6 +24,7 @@ from pacmdp.reference.rules.boxes import Budget, Context, Memo, contains
 from pacmdp.reference.rules.cells import conditionals, possible_values
 from pacmdp.reference.rules.components import count_rule_components, most_at_once
 from pacmdp.reference.rules.draws import Case, Draw
+from pacmdp.reference.rules.network import Network
 from pacmdp.reference.rules.system import MAX_CHECKED_LAWS, System
 from pacmdp.reference.rules.terms import Summand
 from pacmdp.reference.step import Step
@@ -272,19 +273,20 @@ class RuleTree(StepTree):
         return possible_values(self._network, draw, context, budget)
 
     def true_law(self, component: Component) -> Law:
-        parameters = self._network.parameters
         if self._truth is None or self._network.slots.unset:
             raise ModelError(
                 "parameters", "the true ones are not given", "Give each parameter an actual value."
             )
+        return self.law_under(component, self._network, self._truth)
+
+    def law_under(self, component: Component, network: Network, parameter: int) -> Law:
+        """The component's law at one `parameter` of a network with the same rules, and perhaps other grids."""
         if component in self._first_use:
             draw, context = self._first_use[component]
-            return dict(
-                sorted(draw.law(context | dict(enumerate(parameters.positions(self._truth)))).items())
-            )
-        values = {
-            k: Fraction(v) for k, v in parameters.assignment(self._truth).items() if not isinstance(v, str)
-        }
+            at = context | dict(enumerate(network.parameters.positions(parameter)))
+            return dict(sorted(network.draws[draw.slot].law(at).items()))
+        assignment = network.parameters.assignment(parameter)
+        values = {name: Fraction(value) for name, value in assignment.items() if not isinstance(value, str)}
         law = enumerate(chances.value_of(form, values) for form in self._signature(component))
         return {outcome: chance for outcome, chance in law if chance}
 
@@ -295,6 +297,12 @@ class RuleTree(StepTree):
         candidates = draw.candidates(context)
         inputs = self._network.slots.describe(self._inputs(candidates), context)
         return " or ".join(case.where for case in candidates) + (f" at {inputs}" if inputs else "")
+
+    def describe_outcome(self, component: Component, outcome: Hashable) -> str:
+        assert isinstance(outcome, int)
+        if component in self._first_use:
+            return label(self._first_use[component][0].variable.values[outcome])
+        return chances.form_text(self._signature(component)[outcome])
 
     def _signature(self, component: Component) -> Signature:
         if not isinstance(component.identifier, tuple) or component.identifier not in self._census.shared:

@@ -1,0 +1,76 @@
+"""The records that `certify` returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from pacmdp import __version__
+from pacmdp.reference.display import Displayed
+from pacmdp.reference.planning.policies import Policy
+from pacmdp.reference.variables import Space
+
+
+@dataclass(frozen=True)
+class ComponentData:
+    """What is known of one component.
+
+    outcomes, counts, intervals: for each possible outcome, its name, how often it was seen, and its chance.
+    share: an estimate of its part in the loss at the worst state, from 0 to 1. It is not certified.
+    more_draws: an estimate of the further draws that would reach epsilon, if every component gets its own.
+    """
+
+    name: str
+    outcomes: tuple[str, ...]
+    counts: tuple[int, ...]
+    intervals: tuple[tuple[Fraction, Fraction], ...]
+    share: float
+    more_draws: int | None = None
+
+    @property
+    def draws(self) -> int:
+        """How many were used."""
+        return sum(self.counts)
+
+
+@dataclass(frozen=True)
+class Certificate(Displayed):
+    """With probability at least 1 - delta over the data, all of these bounds hold. They are rounded outwards.
+
+    policy: at each state that can be reached, an action or a probability for each action.
+    losses: by state, a bound on V* - V^policy. loss: the largest. start_loss: their mean under the start law.
+    value_low, value_high: by state, a range that holds both V^policy and V*. start_value: the same at the start.
+    witnesses: the worst loss that each kind of witness proves alone. A model may be too large for "affine".
+    reached: whether `loss` is within `epsilon`, if that was given.
+    draws_needed: an estimate of the draws a component with which it would be, if it is not.
+    components: those with more than one possible outcome, the most doubtful first.
+    conditions: what the bounds assume of the model and the data.
+    curve: (steps, loss) as the data grew, if it was asked for.
+    """
+
+    model: str
+    gamma: Fraction
+    delta: Fraction
+    epsilon: Fraction | None
+    m: int | None
+    steps: int
+    loss: Fraction
+    start_loss: Fraction
+    start_value: tuple[Fraction, Fraction]
+    witnesses: Mapping[str, Fraction]
+    draws_needed: int | None
+    conditions: tuple[str, ...]
+    notes: tuple[str, ...]
+    policy: Policy = field(repr=False)
+    losses: Mapping[int, Fraction] = field(repr=False)
+    value_low: Mapping[int, Fraction] = field(repr=False)
+    value_high: Mapping[int, Fraction] = field(repr=False)
+    components: tuple[ComponentData, ...] = field(repr=False)
+    states: Space = field(repr=False)
+    actions: Space = field(repr=False)
+    curve: tuple[tuple[int, Fraction], ...] = field(default=(), repr=False)
+    version: str = __version__
+
+    @property
+    def reached(self) -> bool | None:
+        """Whether the policy is proved to be within epsilon of optimal at every reachable state."""
+        return None if self.epsilon is None else self.loss <= self.epsilon
