@@ -33,6 +33,8 @@ class Judge:
 
     A plan's *choices* flag, by state and action, what it may do. It fails if some policy that keeps to them
     loses more than epsilon at some state.
+
+    values: V* in floats, in units of `unit`, which is the largest |R(s, a)|.
     """
 
     def __init__(self, table: Table, gamma: Fraction, epsilon: Fraction) -> None:
@@ -40,17 +42,17 @@ class Judge:
         if (1 - gamma) * _MAX_HORIZON < 1:
             raise LimitError("gamma", "it is too near 1 for floats", f"Use at most 1 - 1/{_MAX_HORIZON}.")
         self.table, self.gamma, self._epsilon = table, gamma, epsilon
-        self._moves, self._rewards, unit = rounded_table(table)
+        self._moves, self._rewards, self.unit = rounded_table(table)
         best = solve_floats(self._moves, self._rewards, gamma)
-        self.policy, self._margin = best.q[0].argmax(axis=1), float(best.error[0])
-        if len(table) > _FEW_STATES and epsilon < _MARGINS_IN_EPSILON * Fraction(self._margin) * unit:
+        self.values, self._margin = best.values[0], float(best.error[0])
+        if len(table) > _FEW_STATES and epsilon < _MARGINS_IN_EPSILON * Fraction(self._margin) * self.unit:
             raise InputError(
                 "epsilon",
                 f"{brief(epsilon)} is too small for floats to judge beside these rewards, at this gamma",
                 "Use a larger epsilon or a smaller gamma.",
             )
         # No policy loses more than twice the horizon, so the cap only keeps the float finite.
-        self._least_values = best.values - float(min(epsilon / unit, 4 / (1 - gamma)))
+        self._least_values = best.values - float(min(epsilon / self.unit, 4 / (1 - gamma)))
 
     def plans_fail(self, contenders: Flags, exactly: Callable[[int], Flags]) -> list[bool]:
         """Whether each plan fails. Its choices are some of its `contenders`, and `exactly` finds which."""
@@ -86,7 +88,7 @@ class Judge:
         The loss is that of the best policy among the choices, or with a `direction` of -1 that of the worst.
         """
         rewards = np.where(choices, direction * self._rewards, -np.inf)
-        found = solve_floats(self._moves, rewards, self.gamma, choices.argmax(axis=2))
+        found = solve_floats(self._moves, rewards, self.gamma, direction * self.values)
         spare: Floats = (direction * found.values - self._least_values).min(axis=1)
         return np.where(abs(spare) > found.error + self._margin, np.sign(spare), 0)
 
@@ -111,8 +113,8 @@ class Planner:
         self.cost = 10 * (paths + graph.end**2)
         self.truth = np.array(graph.true_chances(), np.float64)
         self._judged_rows = np.searchsorted(graph.states, list(judge.table))
-        self._policy = np.zeros(graph.end, np.int64)
-        self._policy[self._judged_rows] = judge.policy
+        self._start = np.zeros(graph.end)
+        self._start[self._judged_rows] = judge.values * float(min(judge.unit / self.unit, len(graph.levels) + 1))
 
     def failures(
         self, counts: Integers, m: int, unknown: Flags | None = None, max_value: Fraction = Fraction(0)
@@ -125,7 +127,7 @@ class Planner:
         chances = np.hstack((counts / m, np.tile(self._known, (len(counts), 1))))
         rewards = graph.mean_rewards(chances, self._paid, unknown, top).reshape(len(counts), graph.end, -1)
         moves = GraphMoves(graph, chances if unknown is None else graph.without(chances, unknown))
-        plans = solve_floats(moves, rewards, self.judge.gamma, self._policy, len(graph.levels) + 1 + abs(top))
+        plans = solve_floats(moves, rewards, self.judge.gamma, self._start, len(graph.levels) + 1 + abs(top))
 
         def exactly(line: int) -> Flags:
             table = self.exact_table(counts[line], m, None if unknown is None else unknown[line], max_value)

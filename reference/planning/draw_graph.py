@@ -29,6 +29,7 @@ from pacmdp.reference.planning.tabulate import check_size
 Key = TypeVar("Key", bound=Hashable)
 
 MAX_BRANCHES = 8_000_000
+_ZERO = Fraction(0)
 
 
 class Level(NamedTuple):
@@ -141,7 +142,7 @@ class DrawGraph:
         """The exact chance of every cell in the true model."""
         laws = zip(map(self.tree.true_law, self.components), self.outcomes, strict=False)
         return [
-            law.get(each, Fraction(0)) for law, outcomes in laws for each in outcomes
+            law.get(each, _ZERO) for law, outcomes in laws for each in outcomes
         ] + self.known_chances
 
     def sweep(self, values: Floats, reduce: Reduction, paid: Floats | None = None, end: float = 0) -> Floats:
@@ -194,15 +195,15 @@ class DrawGraph:
         self,
         chances: Sequence[Fraction],
         unknown: Flags | None = None,
-        max_value: Fraction = Fraction(0),
+        max_value: Fraction = _ZERO,
     ) -> Table:
         """The same MDP without rounding, for `solve_table`."""
         cells = itertools.pairwise(self.first_cell.tolist())
         laws = [integer_weights(chances[low:high]) for low, high in cells]
         stops = set() if unknown is None else set(np.flatnonzero(unknown).tolist())
         # By node: a row for the paths that finish, and the chance of the others.
-        below = [(Row(Fraction(0), (state,), (1,)), Fraction(0)) for state in self.states]
-        below.append((Row(Fraction(0)), Fraction(0)))
+        below = [(Row(_ZERO, (state,), (1,)), _ZERO) for state in self.states]
+        below.append((Row(_ZERO), _ZERO))
         edges = list(zip(self.edge_reward.tolist(), self.edge_child.tolist(), strict=True))
 
         def paying(reward: int, node: int) -> tuple[Row, Fraction]:
@@ -214,7 +215,7 @@ class DrawGraph:
         for source, first in zip(self.node_source.tolist(), self.first_edge.tolist(), strict=False):
             weights, total = laws[source]
             if source in stops:
-                below.append((Row(Fraction(0)), Fraction(1)))
+                below.append((Row(_ZERO), Fraction(1)))
             else:
                 parts = [(weight, *paying(*edges[k])) for k, weight in enumerate(weights, first) if weight]
                 below.append(_mixture(parts, total))
@@ -243,13 +244,16 @@ class GraphMoves:
         """See `Moves`. Only these pairs' paths are listed, a draw at a time."""
         graph, found = self._graph, list[Entries]()
         places, nodes, chances = np.arange(len(pairs)), graph.root[pairs], np.ones(len(pairs))
+        first_cells = models * self._chances.shape[1]
         while len(nodes):
-            arrived, going = nodes < graph.end, (nodes > graph.end) & (chances > 0)
-            found.append((places[arrived], nodes[arrived], chances[arrived]))
-            draws = nodes[going] - graph.end - 1
+            if nodes.min() <= graph.end:
+                arrived, going = nodes < graph.end, nodes > graph.end
+                found.append((places[arrived], nodes[arrived], chances[arrived]))
+                places, nodes, chances = places[going], nodes[going], chances[going]
+            draws = nodes - (graph.end + 1)
             widths = self._widths[draws]
-            edges, places = spans(graph.first_edge[draws], widths), places[going].repeat(widths)
-            chances = chances[going].repeat(widths) * self._chances[models[places], graph.edge_cell[edges]]
+            edges, places = spans(graph.first_edge[draws], widths), places.repeat(widths)
+            chances = chances.repeat(widths) * self._chances.take(first_cells[places] + graph.edge_cell[edges])
             nodes = graph.edge_child[edges]
         places, nodes, chances = map(np.concatenate, zip(*found, strict=True))
         return places, nodes, chances
@@ -262,8 +266,8 @@ def _mixture(parts: Sequence[tuple[int, Row, Fraction]], total: int) -> tuple[Ro
         scale = weight * (common // row.total)
         for successor, each in zip(row.successors, row.weights, strict=True):
             weights[successor] = weights.get(successor, 0) + scale * each
-    reward = Fraction(sum(weight * row.reward for weight, row, _ in parts if row.reward), total)
-    stopped = Fraction(sum(weight * chance for weight, _, chance in parts if chance), total)
+    reward = sum((Fraction(weight, total) * row.reward for weight, row, _ in parts if row.reward), _ZERO)
+    stopped = sum((Fraction(weight, total) * chance for weight, _, chance in parts if chance), _ZERO)
     return Row(reward, list(weights), list(weights.values()), total * common), stopped
 
 
@@ -319,7 +323,7 @@ class _Builder:
     def __init__(self, problem: Problem, tree: StepTree) -> None:
         self._tree, self._actions = tree, range(problem.actions.size)
         self._sizes = [variable.size for variable in problem.states.variables]
-        self.rewards = _Numbering(Fraction(0))
+        self.rewards = _Numbering(_ZERO)
         self.sources = _Numbering[Component | _KnownLaw]()
         self.draws = _Numbering[_Draw]()
         self.outcomes: list[Sequence[Hashable]] = []

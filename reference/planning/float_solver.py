@@ -32,6 +32,7 @@ _DENSE_CELLS = 2**18
 _DENSE_STATES = 64
 _SWEPT_ENTRIES = 2_000_000
 _MOST_SWEEPS = 50
+_FEW_SWEEPS = 2
 _MOST_SWEPT_ENTRIES = 500_000_000
 # After this many times 1 / (1 - gamma) sweeps, the error is below that of rounding.
 _SETTLING = 37
@@ -89,7 +90,7 @@ class FloatSolution(NamedTuple):
     @property
     def values(self) -> Floats:
         """V*, within the same error."""
-        return self.q.max(axis=2)
+        return _best(self.q)
 
     @property
     def contenders(self) -> Flags:
@@ -98,29 +99,32 @@ class FloatSolution(NamedTuple):
 
 
 def solve_floats(
-    moves: Moves, rewards: Floats, gamma: Fraction, policy: Integers | None = None, reward_size: float = 1
+    moves: Moves, rewards: Floats, gamma: Fraction, start: Floats | None = None, reward_size: float = 1
 ) -> FloatSolution:
     """Solve each model. An action whose reward is minus infinity is not allowed.
 
-    policy: one to start from. Without it, sweeps of value iteration come before each improvement.
+    start: values near V*, if some are known.
     reward_size: at least 1, and at least the mean size of the terms that were summed to make any one reward.
     """
     discount = float(1 - max(1 - gamma, _LEAST_STOPPING_CHANCE))
-    values = _policy_iteration(moves, rewards, discount, policy)
+    values = _policy_iteration(moves, rewards, discount, start)
     q = rewards + discount * moves.ahead(values).reshape(rewards.shape)
     rounding = moves.roundings * _EPSILON * (reward_size + abs(values).max(axis=1))
-    residual = abs(q.max(axis=2) - values).max(axis=1)
+    residual = abs(_best(q) - values).max(axis=1)
     horizon = float(1 / (1 - gamma)) if 1 - gamma >= _LEAST_STOPPING_CHANCE else np.inf
     return FloatSolution(q, 2 * (residual + 2 * rounding) * horizon)
 
 
-def _policy_iteration(moves: Moves, rewards: Floats, discount: float, start: Integers | None) -> Floats:
-    """A guess at V*. A poor one only widens the error, so a model stops at any repeat of a policy."""
+def _policy_iteration(moves: Moves, rewards: Floats, discount: float, start: Floats | None) -> Floats:
+    """A guess at V*, with sweeps of value iteration before each improvement of the policy.
+
+    A poor guess only widens the error, so a model stops at any repeat of a policy.
+    """
     models, states, actions = rewards.shape
 
     def swept(values: Floats, times: int) -> Floats:
         for _ in range(times):
-            values = backup(values).max(axis=2)
+            values = _best(backup(values))
         return values
 
     def backup(values: Floats) -> Floats:
@@ -130,24 +134,35 @@ def _policy_iteration(moves: Moves, rewards: Floats, discount: float, start: Int
     # On a large model a linear solve may fill in and take minutes, so sweeps replace it where they converge.
     if states > MAX_DENSE_STATES and converging * moves.size <= _MOST_SWEPT_ENTRIES:
         return swept(values, converging)
-    sweeps = min(_MOST_SWEEPS, _SWEPT_ENTRIES // moves.size) if start is None else 0
-    first = backup(swept(values, sweeps)).argmax(axis=2) if start is None else start
-    policy = np.broadcast_to(first, values.shape)
+    sweeps = min(_MOST_SWEEPS if start is None else _FEW_SWEEPS, _SWEPT_ENTRIES // moves.size)
+    policy = backup(swept(values if start is None else values + start, sweeps)).argmax(axis=2)
     changed, seen = np.arange(models), set()
     for _ in range(100 + states // 10):
         seen.update((model, hash(policy[model].tobytes())) for model in changed.tolist())
         pairs = actions * np.arange(states) + policy[changed]
         paid = rewards.reshape(models, -1)[changed[:, None], pairs]
         values[changed] = _evaluate(moves.entries(changed.repeat(states), pairs.ravel()), paid, discount)
-        q = backup(swept(values, sweeps))
-        best, held = q.max(axis=2), np.take_along_axis(q, policy[:, :, None], axis=2)[:, :, 0]
-        better = best - held > _NOISE * abs(best)
-        policy = np.where(better, q.argmax(axis=2), policy)
-        improved = np.flatnonzero(better.any(axis=1)).tolist()
+        q = backup(values)
+        if not (improved := np.flatnonzero(_can_improve(q, policy).any(axis=1)).tolist()):
+            break
+        q = backup(swept(_best(q), sweeps - 1)) if sweeps else q
+        policy = np.where(_can_improve(q, policy), q.argmax(axis=2), policy)
         changed = np.array([k for k in improved if (k, hash(policy[k].tobytes())) not in seen])
         if not len(changed):
             break
     return values
+
+
+def _can_improve(q: Floats, policy: Integers) -> Flags:
+    best, held = _best(q), np.take_along_axis(q, policy[:, :, None], axis=2)[:, :, 0]
+    better: Flags = best - held > _NOISE * abs(best)
+    return better
+
+
+def _best(q: Floats) -> Floats:
+    # NumPy is slow to reduce a short last axis.
+    best: Floats = q.transpose(2, 0, 1).copy().max(axis=0)
+    return best
 
 
 def _evaluate(entries: Entries, rewards: Floats, discount: float) -> Floats:
