@@ -114,7 +114,7 @@ class Planner:
         self.truth = np.array(graph.true_chances(), np.float64)
         self._judged_rows = np.searchsorted(graph.states, list(judge.table))
         self._start = np.zeros(graph.end)
-        self._start[self._judged_rows] = judge.values * float(min(judge.unit / self.unit, len(graph.levels) + 1))
+        self._start[self._judged_rows] = judge.values * float(judge.unit / self.unit)
 
     def failures(
         self, counts: Integers, m: int, unknown: Flags | None = None, max_value: Fraction = Fraction(0)

@@ -158,7 +158,7 @@ class DrawGraph:
             if paid is not None:
                 below += paid[self.edge_reward[level.edges]]
             worth[..., level.nodes] = reduce(level, below)
-        at_roots = worth.take(self.root, axis=-1)
+        at_roots: Floats = np.take(worth, self.root, axis=-1)
         return at_roots if paid is None else at_roots + paid[self.root_reward]
 
     def without(self, chances: Floats, unknown: Flags) -> Floats:
@@ -187,7 +187,7 @@ class DrawGraph:
             below[2] += below[0] * paid[self.edge_reward[level.edges]]
             sums[..., level.nodes] = mean(level, below)
             sums[1][..., level.nodes] += stops.take(level.source, axis=-1)
-        finished, stopped, earned = sums.take(self.root, axis=-1)
+        finished, stopped, earned = sums[..., self.root]
         rewards: Floats = finished * paid[self.root_reward] + earned + stopped * max_value
         return rewards
 

@@ -136,7 +136,7 @@ def _policy_iteration(moves: Moves, rewards: Floats, discount: float, start: Flo
         return swept(values, converging)
     sweeps = min(_MOST_SWEEPS if start is None else _FEW_SWEEPS, _SWEPT_ENTRIES // moves.size)
     policy = backup(swept(values if start is None else values + start, sweeps)).argmax(axis=2)
-    changed, seen = np.arange(models), set()
+    changed, seen = np.arange(models), set[tuple[int, int]]()
     for _ in range(100 + states // 10):
         seen.update((model, hash(policy[model].tobytes())) for model in changed.tolist())
         pairs = actions * np.arange(states) + policy[changed]
@@ -222,8 +222,9 @@ def scaled(rewards: Sequence[Fraction]) -> tuple[Floats, Fraction]:
 def _chances(rows: Sequence[Row], lengths: Integers) -> Floats:
     if any(row.total >= _LARGEST_FLOAT_TOTAL for row in rows):
         return np.array([weight / row.total for row in rows for weight in row.weights])
-    weights = np.fromiter(itertools.chain.from_iterable(row.weights for row in rows), np.float64)
-    return weights / np.array([float(row.total) for row in rows]).repeat(lengths)
+    chances: Floats = np.fromiter(itertools.chain.from_iterable(row.weights for row in rows), np.float64)
+    chances /= np.array([float(row.total) for row in rows]).repeat(lengths)
+    return chances
 
 
 def float_policy(table: Table, gamma: Fraction) -> dict[int, int]:

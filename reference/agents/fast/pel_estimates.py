@@ -48,9 +48,9 @@ def estimate(members: Members, gamma: Fraction, states: Sequence[int]) -> Estima
         moves.roundings += 2 * len(factors)
         rewards = np.add.reduceat(chances * paid, np.cumsum(lengths) - lengths, axis=1)
         found = solve_floats(moves, rewards.reshape(len(chances), len(states), -1), gamma)
-        values, error = found.values, found.error[:, None]
+        best, error = found.values, found.error[:, None]
         action = np.where(found.contenders.sum(axis=2) == 1, found.q.argmax(axis=2), -1)
-        return Estimates(values - error, values + error, action)
+        return Estimates(best - error, best + error, action)
 
     batch = max(1, _ENTRIES_IN_A_BATCH // len(outcomes))
     parts = [of_batch(slice(first, first + batch)) for first in range(0, members.size, batch)]

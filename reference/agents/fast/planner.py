@@ -7,6 +7,7 @@ from typing import Self
 
 from pacmdp.reference.agents.strehl import solve_clipped
 from pacmdp.reference.errors import LimitError
+from pacmdp.reference.planning.reachability import reachable
 from pacmdp.reference.planning.rows import Row, Table
 from pacmdp.reference.planning.solver import Solution, solve_table
 
@@ -52,27 +53,29 @@ class ExactPlanner:
     def _table(self, roots: Iterable[int], rows_of: Rows) -> Table:
         """All that `roots` can reach. A state whose value is already certain stands as that value."""
         table: dict[int, Sequence[Row]] = {}
-        waiting, entries = set(roots), 0
-        while waiting:
-            state = waiting.pop()
+        entries = 0
+
+        def successors(state: int) -> Iterable[int]:
+            nonlocal entries
             if state in self._solutions:
                 table[state] = (Row(self._solutions[state].value(state)),)
-                continue
+                return ()
             rows = rows_of(state)
             if self.ceiling is not None and any(
                 not row.successors and row.reward >= self.ceiling for row in rows
             ):
                 rows = (Row(self.ceiling),)
             table[state] = rows
-            for row in rows:
-                entries += len(row.successors) + 1
-                waiting.update(set(row.successors).difference(table))
+            entries += sum(len(row.successors) + 1 for row in rows)
             if entries > MAX_ENTRIES:
                 raise LimitError(
                     "the agent's model",
                     f"it has more than {MAX_ENTRIES:,} transitions",
                     "Use a smaller model.",
                 )
+            return set().union(*(row.successors for row in rows))
+
+        reachable(roots, successors)
         return table
 
     def _solve(self, table: Table) -> Solution:
