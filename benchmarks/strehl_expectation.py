@@ -67,13 +67,13 @@ class Bench:
         self.model = pacmdp.load(name)
         self.world = build_world(self.model, self.model.discount, EPSILON)
         self.checkpoints = sorted({round(steps ** (k / 30)) for k in range(8, 31)})
-        self._layouts = {}
+        self._graphs = {}
 
     def run(self, form, m, beta, seed, runs):
         algorithm, flat = FORMS[form]
         settings = read_settings(self.model, algorithm, {"m": m, "beta": beta, "flat": flat})
-        kernel = strehl_kernel(self.world, self.model, settings, self._layouts.get(flat))
-        self._layouts[flat] = kernel.layout
+        kernel = strehl_kernel(self.world, self.model, settings, self._graphs.get(flat))
+        self._graphs[flat] = kernel.graph
         return run_repetitions(Job(kernel, seed, self.checkpoints), range(runs), workers=1)
 
 

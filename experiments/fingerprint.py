@@ -5,7 +5,9 @@ Comments, docstrings, the place of a definition and unused code do not enter it.
 """
 
 import dataclasses
+import dis
 import hashlib
+import importlib
 import inspect
 from collections.abc import Iterator
 from functools import cached_property
@@ -61,6 +63,7 @@ class _Walk:
         code, names = _instructions(function.__code__, function.__doc__)
         used = [function.__globals__[name] for name in names if name in function.__globals__]
         modules = [each for each in used if isinstance(each, ModuleType) and self._is_ours(each.__name__)]
+        modules += map(importlib.import_module, filter(self._is_ours, _imports(function.__code__)))
         used += [vars(module)[name] for module in modules for name in names if name in vars(module)]
         # A kernel reads its arguments' fields by position, so their classes matter too.
         classes = [each for each in function.__annotations__.values() if isinstance(each, type)]
@@ -79,6 +82,15 @@ def _instructions(code: CodeType, docstring: str | None) -> tuple[list[object], 
         elif docstring is None or constant != docstring:
             parts.append(constant)
     return parts, names
+
+
+def _imports(code: CodeType) -> Iterator[str]:
+    """The modules that a function imports while it runs."""
+    for instruction in dis.get_instructions(code):
+        if instruction.opname == "IMPORT_NAME":
+            yield instruction.argval
+        elif isinstance(instruction.argval, CodeType):
+            yield from _imports(instruction.argval)
 
 
 def _members(owner: type) -> list[object]:

@@ -15,6 +15,10 @@ from pacmdp.experiments.kernels.pel import pel_kernels
 from pacmdp.experiments.kernels.rtdp import rtdp_kernel
 from pacmdp.experiments.statistics import CONFIDENCE, Estimate, mean_estimate, share_estimate
 from pacmdp.experiments.world import build_world
+from pacmdp.reference.algorithms import ALGORITHMS
+from pacmdp.reference.algorithms.base import AgentSettings
+from pacmdp.reference.algorithms.pel import DPEL, PEL
+from pacmdp.reference.algorithms.rtdp_ie import RTDPIE
 from pacmdp.reference.models.pel_examples import queue
 from pacmdp.reference.rewards import UNIT_RANGE
 
@@ -63,6 +67,11 @@ class Point:
     repetitions: tuple[Repetition, ...] = field(repr=False)
 
     @property
+    def setting_name(self) -> str:
+        """What `setting` is: "beta" or "delta"."""
+        return "beta" if "beta" in ALGORITHMS[self.algorithm].takes else "delta"
+
+    @property
     def normalised_delta(self) -> float:
         """The share of runs that lost the truth."""
         return sum(each.kept_truth is False for each in self.repetitions) / len(self.repetitions)
@@ -88,14 +97,15 @@ def run_section6(
         for jobs in world.states
         for action in world.optimal.optimal_actions(jobs)
     )
-    settings = [(delta, decomposed) for decomposed in (False, True) for delta in DELTAS]
+    learners = [algorithm(delta) for algorithm in (PEL, DPEL) for delta in DELTAS]
     points = []
-    for (delta, decomposed), kernel in zip(settings, pel_kernels(world, family, settings), strict=True):
+    for learner, kernel in zip(learners, pel_kernels(world, family, learners), strict=True):
         # Nothing that the figures use can change after an early stop.
         runs = run(Job(kernel, seed, (scale.steps,), stop_early=True), range(scale.runs))
-        points.append(elimination_point("d-pel" if decomposed else "pel", delta, runs))
+        points.append(elimination_point(learner.name, learner.delta, runs))
     for beta in BETAS:
-        runs = run(Job(rtdp_kernel(world, UNIT_RANGE, beta), seed, (scale.steps,)), range(scale.rtdp_runs))
+        kernel = rtdp_kernel(world, family, AgentSettings(RTDPIE((beta,)), world.gamma, UNIT_RANGE))
+        runs = run(Job(kernel, seed, (scale.steps,)), range(scale.rtdp_runs))
         points.append(rtdp_point(beta, runs))
     return policy, tuple(points)
 
@@ -111,7 +121,7 @@ def rtdp_point(beta: Fraction, runs: Sequence[Repetition]) -> Point:
     """Figure 7 counts the 70% of runs with the fewest mistakes, rounded up."""
     amc, counted = sorted(each.amc[-1] for each in runs), math.ceil(_BEST_SHARE * len(runs))
     best, deviation = _mean_of_lowest(amc, counted), _deviation(amc[:counted])
-    return Point("rtdp-ie", beta, counted, best, deviation, None, mean_estimate(amc), tuple(runs))
+    return Point(RTDPIE.name, beta, counted, best, deviation, None, mean_estimate(amc), tuple(runs))
 
 
 def _deviation(values: Sequence[int]) -> float | None:

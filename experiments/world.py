@@ -10,22 +10,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pacmdp.experiments.kernels.base import Recording
 from pacmdp.experiments.rounding import check_size
 from pacmdp.reference import laws
 from pacmdp.reference.environment import step_of
 from pacmdp.reference.mistakes.actions import mistaken_actions
 from pacmdp.reference.models.base import END, Model, Outcome
+from pacmdp.reference.planning.float_solver import Floats, Integers
 from pacmdp.reference.planning.rows import Row
 from pacmdp.reference.planning.solver import Solution, solve_table
 from pacmdp.reference.planning.tabulate import tabulate
 from pacmdp.reference.step import Step
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
 
-
-class Arrays(NamedTuple):
+class WorldArrays(NamedTuple):
     """What a kernel reads. A state is a row number here, and a pair is `row * actions + action`.
 
     The outcomes of a pair are the entries from `first[pair]` up to `first[pair + 1]`. For each entry:
@@ -43,6 +40,14 @@ class Arrays(NamedTuple):
     start_cumulative: Floats
 
 
+class Recording(NamedTuple):
+    """A row for each step, with its state's row, its action and its outcome's entry, and what the agent held."""
+
+    steps: Integers
+    q: Sequence[Sequence[float]] | None = None
+    plausible: Sequence[Sequence[Sequence[int]]] | None = None
+
+
 @dataclass(frozen=True)
 class World:
     """The states that `model` can reach, in rising order of index, with their arrays and exact solution.
@@ -55,7 +60,7 @@ class World:
     model: Model
     gamma: Fraction
     states: Sequence[int]
-    arrays: Arrays
+    arrays: WorldArrays
     optimal: Solution
     listed: bool
     rewards: tuple[Fraction, ...]
@@ -73,10 +78,10 @@ class World:
     def steps(self, recording: Recording) -> Iterator[Step]:
         """A kernel's recording, in the model's own indices and exact rewards."""
         outcomes, arrays = cache(self.outcomes), self.arrays
-        for number, (row, action, entry) in enumerate(zip(*recording[:3], strict=True)):
+        for number, (row, action, entry) in enumerate(recording.steps.tolist()):
             outcome = outcomes(row, action)[entry - arrays.first[row * arrays.actions + action]]
-            yield step_of(self.states[row], int(action), outcome)._replace(
-                q=None if recording.q is None else list(map(float, recording.q[number])),
+            yield step_of(self.states[row], action, outcome)._replace(
+                q=None if recording.q is None else recording.q[number],
                 plausible=None if recording.plausible is None else recording.plausible[number],
             )
 
@@ -96,7 +101,7 @@ def build_world(model: Model, gamma: Fraction, epsilon: Fraction) -> World:
     ]
     check_size(max(map(abs, kinds)), f"{model.name}: rewards")
     rounded, entry_kind = np.array(list(map(float, kinds))), np.concatenate([own for _, own, _ in entries])
-    arrays = Arrays(
+    arrays = WorldArrays(
         actions=model.actions.size,
         first=np.cumsum([0, *(len(successors) for _, _, successors in entries)]),
         cumulative=np.concatenate([cumulative for cumulative, _, _ in entries]),

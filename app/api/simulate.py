@@ -10,12 +10,10 @@ from pacmdp import __version__
 from pacmdp.api.agents import read_settings
 from pacmdp.api.inputs import ModelSource, as_problem
 from pacmdp.experiments.jobs import Job, run_repetitions
-from pacmdp.experiments.kernels.base import Kernel, Repetition
-from pacmdp.experiments.kernels.pel import pel_kernel
-from pacmdp.experiments.kernels.rtdp import rtdp_kernel
-from pacmdp.experiments.kernels.strehl import strehl_kernel
+from pacmdp.experiments.kernels.base import Repetition
+from pacmdp.experiments.kernels.registry import KERNELS
 from pacmdp.experiments.statistics import Estimate, mean_estimate, share_estimate
-from pacmdp.experiments.world import World, build_world
+from pacmdp.experiments.world import build_world
 from pacmdp.formats.files import guard_outputs
 from pacmdp.formats.load import model_files
 from pacmdp.formats.traces.writer import StepWriter, trace_writer
@@ -23,7 +21,7 @@ from pacmdp.reference.algorithms.base import AgentOptions, AgentSettings
 from pacmdp.reference.display import Displayed
 from pacmdp.reference.errors import InputError, LimitError
 from pacmdp.reference.exact import Number, whole
-from pacmdp.reference.models.base import Family, Problem, acting_model
+from pacmdp.reference.models.base import acting_model
 
 _LIMITS = {"runs": 10**6, "steps": 10**15, "workers": 1024}
 _TRACED_STEPS = 100_000
@@ -90,11 +88,12 @@ def simulate(
     guard_outputs(inputs=model_files(model), files=[trace], folders=[journal])
     problem = as_problem(model)
     settings = read_settings(problem, algorithm, options)
+    make_kernel = KERNELS[type(settings.learner)]
     world = build_world(acting_model(problem), settings.gamma, settings.epsilon)
-    kernel = _kernel(problem, world, settings)
+    kernel = make_kernel(world, problem, settings)
     if trace is not None:
         with trace_writer(
-            Path(trace), StepWriter(problem, nested_plausible=settings.algorithm == "d-pel")
+            Path(trace), StepWriter(problem, nested_plausible=settings.learner.decomposed)
         ) as write:
             for step in world.steps(kernel.record(seed, 0, min(length, _TRACED_STEPS))):
                 write(step)
@@ -134,13 +133,3 @@ def within_limit(value: Number, name: str) -> int:
     if number > _LIMITS[name]:
         raise LimitError(name, "there are too many", f"Use at most {_LIMITS[name]:,}.")
     return number
-
-
-def _kernel(problem: Problem, world: World, settings: AgentSettings) -> Kernel:
-    name, beta = settings.algorithm, settings.beta or ()
-    if name in ("pel", "d-pel"):
-        assert isinstance(problem, Family) and settings.delta is not None
-        return pel_kernel(world, problem, settings.delta, decomposed=name == "d-pel")
-    if name == "rtdp-ie":
-        return rtdp_kernel(world, settings.reward_range, beta[0])
-    return strehl_kernel(world, problem, settings)

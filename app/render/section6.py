@@ -90,7 +90,7 @@ def section6_document(result: Reproduction, files: Sequence[Path]) -> Document:
 
 
 def _point_document(point: Point) -> Document:
-    if point.algorithm == "rtdp-ie":
+    if point.success is None:
         own = {
             "beta": value(point.setting),
             **estimate_document("amc_mean", "amc_interval", point.amc_of_all),

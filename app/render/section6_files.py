@@ -51,10 +51,9 @@ def _write_csv(rows: Iterator[Row], path: Path) -> None:
 
 
 def _setting(point: Point, steps: int) -> Row:
-    name = "beta" if point.algorithm == "rtdp-ie" else "delta"
     return {
         "algorithm": point.algorithm,
-        name: float(point.setting),
+        point.setting_name: float(point.setting),
         "steps": steps,
         "runs": len(point.repetitions),
     }
@@ -83,7 +82,7 @@ def _rtdp_row(point: Point, steps: int) -> Row:
 
 def _run_rows(result: Reproduction) -> Iterator[Row]:
     for point in result.points:
-        setting, is_rtdp = float(point.setting), point.algorithm == "rtdp-ie"
+        setting, is_rtdp = float(point.setting), point.setting_name == "beta"
         for number, each in enumerate(point.repetitions):
             yield {
                 "algorithm": point.algorithm,

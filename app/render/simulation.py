@@ -32,10 +32,8 @@ def simulation_text(result: Simulation) -> str:
         (_row("mean total reward", result.reward), ""),
         (_row("share that kept the truth", result.success), f"at least 1 - {show(delta)}/3"),
         (_row("share within the bound", result.within_bound), f"at least 1 - {show(delta)}"),
-        (
-            _row("share that finished learning", result.settled if settings.algorithm != "rtdp-ie" else None),
-            "",
-        ),
+        # An algorithm with no bound is never known to have finished.
+        (_row("share that finished learning", result.settled if settings.learner.theorem else None), ""),
     ]
     length = f"{'up to ' * result.stop_early}{plural(result.steps, 'step')}"
     heading = f"pacmdp {result.version} on {result.model}, seed {result.seed}: {settings_text(settings)}"

@@ -9,14 +9,12 @@ import numpy as np
 from pacmdp.experiments.calibration.planning import Planner
 from pacmdp.experiments.calibration.trials import CountsTrial, Verdict
 from pacmdp.experiments.kernels.strehl import strehl_kernel
-from pacmdp.experiments.kernels.strehl_layout import Layout
-from pacmdp.experiments.world import Integers, build_world
+from pacmdp.experiments.kernels.strehl_model import compile_graph
+from pacmdp.experiments.world import build_world
 from pacmdp.reference.algorithms.base import AgentSettings
 from pacmdp.reference.errors import InputError
-from pacmdp.reference.models.base import END, Problem, acting_model
-from pacmdp.reference.models.views import FlatTree, ProductTree
-from pacmdp.reference.planning.draw_graph import DrawGraph
-from pacmdp.reference.planning.float_solver import Flags
+from pacmdp.reference.models.base import Problem, acting_model
+from pacmdp.reference.planning.float_solver import Flags, Integers
 
 _COST_OF_A_STEP = 20
 _WIDEST_RANGE = 10**6
@@ -37,8 +35,7 @@ class RunsTrial:
         world = build_world(acting_model(problem), setting.gamma, Fraction(0))
         # With no mistakes to count, a run stops as soon as it can learn no more.
         world.arrays.is_mistake[:] = False
-        self._kernel = strehl_kernel(world, problem, setting)
-        self._cells = _matching_cells(self._kernel.layout, planner.graph)
+        self._kernel = strehl_kernel(world, problem, setting, compile_graph(world, planner.graph))
         self.cost = CountsTrial(planner).cost + _COST_OF_A_STEP * steps
 
     def __call__(self, m: int, seed: int, numbers: Sequence[int]) -> list[Verdict]:
@@ -51,20 +48,6 @@ class RunsTrial:
         kernel, graph = self._kernel, self._planner.graph
         sizes = np.full_like(kernel.rules.m, m)
         kernel = replace(kernel, rules=kernel.rules._replace(m=sizes, needed=sizes))
-        counts = np.zeros((len(numbers), len(self._cells)), np.int64)
-        counts[:, self._cells] = [kernel.final_counts(seed, each, self._steps).tally for each in numbers]
-        return counts, np.add.reduceat(counts, graph.first_cell[:-1], axis=1) < m
-
-
-def _matching_cells(layout: Layout, graph: DrawGraph) -> Integers:
-    """The graph's cell for each of the kernel's."""
-    tree, ours = graph.tree, {}
-    assert isinstance(tree, ProductTree)
-    for pair, numbers in enumerate(layout.components.tolist()):
-        row, action = divmod(pair, graph.actions)
-        ours.update(zip(numbers, tree.components(graph.states[row], action), strict=True))
-    values = (
-        np.array([*graph.states, END])[layout.cell_value] if isinstance(tree, FlatTree) else layout.cell_value
-    )
-    owners = np.arange(len(ours)).repeat(np.diff(layout.first_cell))
-    return np.array([graph.cell(ours[k], value) for k, value in zip(owners, values.tolist(), strict=True)])
+        counts = np.array([kernel.final_counts(seed, each, self._steps).tally for each in numbers])
+        unknown = np.add.reduceat(counts, graph.first_cell[:-1], axis=1)[:, : len(graph.components)] < m
+        return counts[:, : graph.first_cell[len(graph.components)]], unknown

@@ -4,6 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from pacmdp.experiments.world import Recording, WorldArrays
+from pacmdp.reference.planning.float_solver import Floats, Integers
+
 # Compiled code cannot be interrupted, so it returns after about this many steps, and is called again.
 WORK_IN_A_SLICE = 2**22
 
@@ -25,25 +30,50 @@ class Repetition(NamedTuple):
     settled: bool
 
 
+class RunLog(NamedTuple):
+    """What a kernel fills in as a run goes on.
+
+    amc, reward: the totals at each checkpoint.
+    steps, q: a row for each step that is recorded, with its (state, action, entry) and its Q values.
+    """
+
+    checkpoints: Integers
+    amc: Integers
+    reward: Floats
+    steps: Integers
+    q: Floats
+
+    def result(
+        self, steps: int, learned: int, *, kept_truth: bool | None = None, settled: bool = False
+    ) -> Repetition:
+        """The finished run."""
+        totals = tuple(self.amc.tolist()), tuple(self.reward.tolist())
+        return Repetition(*totals, int(steps), int(learned), kept_truth, bool(settled))
+
+
 class Kernel(ABC):
     """An algorithm with its settings on one model. It holds only arrays and numbers, so it can be pickled."""
 
-    @abstractmethod
+    arrays: WorldArrays
+
     def run(
         self, seed: int, repetition: int, checkpoints: Sequence[int], *, stop_early: bool = False
     ) -> Repetition:
         """`checkpoints` are rising step counts. With `stop_early`, end once settled, or once the truth is lost."""
+        return self._play(seed, repetition, self._new_log(checkpoints), stop_early)
+
+    def record(self, seed: int, repetition: int, steps: int) -> Recording:
+        """The same run's first `steps` steps."""
+        log = self._new_log([steps], recorded=steps)
+        self._play(seed, repetition, log, stop_early=False)
+        return Recording(log.steps, q=log.q.tolist())
+
+    def _new_log(self, checkpoints: Sequence[int], recorded: int = 0) -> RunLog:
+        ends, steps = np.array(checkpoints, np.int64), np.zeros((recorded, 3), np.int64)
+        return RunLog(
+            ends, np.zeros_like(ends), np.zeros(len(ends)), steps, np.zeros((recorded, self.arrays.actions))
+        )
 
     @abstractmethod
-    def record(self, seed: int, repetition: int, steps: int) -> "Recording":
-        """The same run's first `steps` steps."""
-
-
-class Recording(NamedTuple):
-    """Each step's state as a row of the `World`, its action, and its outcome as an entry of the `World`."""
-
-    states: Sequence[int]
-    actions: Sequence[int]
-    entries: Sequence[int]
-    q: Sequence[Sequence[float]] | None = None
-    plausible: Sequence[Sequence[Sequence[int]]] | None = None
+    def _play(self, seed: int, repetition: int, log: RunLog, stop_early: bool) -> Repetition:
+        """Make one run, and fill `log`."""

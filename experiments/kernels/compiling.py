@@ -1,4 +1,8 @@
-"""Numba's decorator, with types that mypy can follow, and a cache that follows the code."""
+"""Numba's decorator, with types that mypy can follow, and a cache that follows the code.
+
+Numba has no public way to stamp its cache or to leave out reference counts. So pyproject.toml allows only the
+releases on which these private names were tested.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -58,7 +62,7 @@ def lean(function: Function) -> Function:
 
 
 def _compile(function: Function, *, allocates: bool) -> Function:
-    dispatcher: Any = cast(Any, numba.njit)(nogil=True, _nrt=allocates)(function)
+    dispatcher: Any = cast(Any, numba.njit)(nogil=True, error_model="numpy", _nrt=allocates)(function)
     dispatcher._cache = _Cache(function)
     return cast(Function, dispatcher)
 

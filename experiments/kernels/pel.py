@@ -17,16 +17,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pacmdp.experiments.kernels.base import WORK_IN_A_SLICE, Kernel, Recording, Repetition
+from pacmdp.experiments.kernels.base import WORK_IN_A_SLICE, Kernel, Repetition, RunLog
 from pacmdp.experiments.kernels.compiling import compiled, inlined
 from pacmdp.experiments.kernels.pel_plans import Ranking, rank_members
 from pacmdp.experiments.kernels.randomness import Stream, draw, stream
 from pacmdp.experiments.rounding import relative_error
 from pacmdp.experiments.threads import stop_if_asked
-from pacmdp.experiments.world import Arrays, Floats, Integers, World
+from pacmdp.experiments.world import Recording, World, WorldArrays
 from pacmdp.reference.agents.fast.pel_members import Members
 from pacmdp.reference.agents.pel import threshold
-from pacmdp.reference.models.base import Family
+from pacmdp.reference.algorithms.base import AgentSettings
+from pacmdp.reference.algorithms.pel import EliminationAlgorithm
+from pacmdp.reference.models.base import Family, Problem
+from pacmdp.reference.planning.float_solver import Floats, Integers
 
 # The places in `_Lists.place`, which holds a run between calls of `_loop`.
 _STEP, _ROW, _MISTAKES, _MARK, _COUNTED = range(5)
@@ -34,11 +37,12 @@ _DIGITS = 60
 _NEVER = np.iinfo(np.int64).max
 
 
-class Evidence(NamedTuple):
+class LogLikelihoods(NamedTuple):
     """List i has the slots from `first[i]` up to `first[i + 1]`.
 
     slots: by parameter, its slot in each list. truth: those of the true parameter.
-    kind: by entry of the world, its row of `logs`, which holds a log-likelihood for each slot.
+    kind: by entry of the `World`. Outcomes of one kind have the same likelihoods, and share a row of `logs`.
+    logs: by kind and slot, the log-likelihood of one such outcome.
     alike: like `logs`. Slots of one list with the same number have exactly the same likelihood.
     rounding: the most that one observation adds to the error of a log-ratio, apart from the size of the ratio.
     """
@@ -77,38 +81,34 @@ class PelKernel(Kernel):
     factors: by kind, component and value, the exact likelihood. parts: by slot, its (component, value) pairs.
     """
 
-    arrays: Arrays
+    arrays: WorldArrays
     ranking: Ranking
-    evidence: Evidence
     threshold: Fraction
+    likelihoods: LogLikelihoods
     factors: Sequence[Sequence[Sequence[Fraction]]]
     parts: Integers
 
-    def run(
-        self, seed: int, repetition: int, checkpoints: Sequence[int], *, stop_early: bool = False
-    ) -> Repetition:
+    def _play(self, seed: int, repetition: int, log: RunLog, stop_early: bool) -> Repetition:
         """The truth is at risk until every list is a singleton, so a settled run does not stop before then."""
-        return self._play(stream(seed, repetition), checkpoints, stop_early, np.empty((0, 3), np.int64))[0]
+        return self._eliminate(stream(seed, repetition), log, stop_early)[0]
 
     def record(self, seed: int, repetition: int, steps: int) -> Recording:
-        log = np.empty((steps, 3), np.int64)
-        _, ended = self._play(stream(seed, repetition), [steps], False, log)
-        lists = np.split(ended, self.evidence.first[1:-1])
+        log = self._new_log([steps], recorded=steps)
+        _, ended = self._eliminate(stream(seed, repetition), log, stop_early=False)
+        lists = np.split(ended, self.likelihoods.first[1:-1])
         plausible: list[Sequence[Sequence[int]]] = []
         for until in np.unique([*np.minimum(ended, steps), steps]):
             survivors = tuple(tuple(np.flatnonzero(own > len(plausible)).tolist()) for own in lists)
             plausible += [survivors] * (until - len(plausible))
-        states, actions, entries = log.T.tolist()
-        return Recording(states, actions, entries, plausible=plausible)
+        return Recording(log.steps, plausible=plausible)
 
-    def _play(
-        self, random: Stream, checkpoints: Sequence[int], stop_early: bool, log: Integers
-    ) -> tuple[Repetition, Integers]:
-        evidence = self.evidence
-        kinds, slots = evidence.logs.shape
+    def _eliminate(self, random: Stream, log: RunLog, stop_early: bool) -> tuple[Repetition, Integers]:
+        """One run, and the step at which each slot was eliminated."""
+        likelihoods = self.likelihoods
+        kinds, slots = likelihoods.logs.shape
         lists = _Lists(
             np.arange(slots),
-            evidence.first[1:].copy(),
+            likelihoods.first[1:].copy(),
             np.zeros(slots),
             np.full(slots, _NEVER),
             np.zeros(kinds, bool),
@@ -116,26 +116,23 @@ class PelKernel(Kernel):
             np.array([0, -1, 0, 0, 0]),
             np.zeros(1),
         )
-        amc, reward = np.zeros(len(checkpoints), np.int64), np.zeros(len(checkpoints))
-        ends, limit = np.array(checkpoints, np.int64), _log(self.threshold)
+        limit = _log(self.threshold)
         # A survivor's total is at most the limit, so that bounds what each addition and subtraction loses.
-        rounding = evidence.rounding + relative_error(4) * _log_size(self.threshold)
-        rule = (self.arrays, self.ranking, evidence, limit, rounding)
-        while lists.place[_MARK] < len(ends):
+        rounding = likelihoods.rounding + relative_error(4) * _log_size(self.threshold)
+        rule = (self.arrays, self.ranking, likelihoods, limit, rounding)
+        while lists.place[_MARK] < len(log.checkpoints):
             stop_if_asked()
-            if _loop(*rule, lists, random, ends, stop_early, amc, reward, log):
+            if _loop(*rule, lists, random, log, stop_early):
                 self._eliminate_exactly(lists, limit, rounding * (lists.place[_COUNTED] + 1))
-        steps = int(lists.place[_STEP])
         survives = lists.ended == _NEVER
-        kept_truth = bool(survives[evidence.truth].all())
-        settled = kept_truth and bool(self.ranking.is_safe[survives[evidence.slots].all(axis=1)].all())
+        kept_truth = bool(survives[likelihoods.truth].all())
+        settled = kept_truth and bool(self.ranking.is_safe[survives[likelihoods.slots].all(axis=1)].all())
         learned = slots - int(survives.sum())
-        result = Repetition(tuple(amc.tolist()), tuple(reward.tolist()), steps, learned, kept_truth, settled)
-        return result, lists.ended
+        return log.result(lists.place[_STEP], learned, kept_truth=kept_truth, settled=settled), lists.ended
 
     def _eliminate_exactly(self, lists: _Lists, limit: float, error: float) -> None:
         """Test the slots that are within `error` of the limit, against each that may be the likeliest."""
-        for own, first in enumerate(self.evidence.first[:-1]):
+        for own, first in enumerate(self.likelihoods.first[:-1]):
             alive = lists.alive[first : lists.end[own]]
             behind = -lists.total[alive]
             for slot in alive[behind >= limit - error]:
@@ -166,22 +163,23 @@ def _exceeds_one(powers: dict[Fraction, int]) -> bool:
     return math.prod(base**power for base, power in powers.items()) > 1
 
 
-def pel_kernel(world: World, family: Family, delta: Fraction, decomposed: bool) -> Kernel:
-    """`world` is that of the family's true member."""
-    return pel_kernels(world, family, [(delta, decomposed)])[0]
+def pel_kernel(world: World, problem: Problem, settings: AgentSettings) -> Kernel:
+    """PEL or D-PEL on `world`, which is that of the family's true model."""
+    learner = settings.learner
+    assert isinstance(learner, EliminationAlgorithm)
+    return pel_kernels(world, learner.family(problem), [learner])[0]
 
 
-def pel_kernels(world: World, family: Family, settings: Sequence[tuple[Fraction, bool]]) -> list[Kernel]:
-    """A kernel for each (delta, decomposed). They share the planning, which is most of the cost."""
-    members = {decomposed: Members(family, decomposed=decomposed) for _, decomposed in settings}
+def pel_kernels(world: World, family: Family, learners: Sequence[EliminationAlgorithm]) -> list[Kernel]:
+    """A kernel for each. They share the planning, which is most of the cost."""
+    members = {each.decomposed: Members(family, decomposed=each.decomposed) for each in learners}
     ranking = rank_members(world, next(iter(members.values())))
-    evidence = {decomposed: _evidence(world, own) for decomposed, own in members.items()}
-    kernels: list[Kernel] = []
-    for delta, split in settings:
-        own, factors, parts = evidence[split]
-        limit = threshold(members[split].list_sizes, delta)
-        kernels.append(PelKernel(world.arrays, ranking, own, limit, factors, parts))
-    return kernels
+    tables = {decomposed: _likelihoods(world, own) for decomposed, own in members.items()}
+    limits = [threshold(members[each.decomposed].list_sizes, each.delta) for each in learners]
+    return [
+        PelKernel(world.arrays, ranking, limit, *tables[each.decomposed])
+        for each, limit in zip(learners, limits, strict=True)
+    ]
 
 
 def _log_size(number: Fraction) -> int:
@@ -193,10 +191,10 @@ def _log(number: Fraction) -> float:
     return math.log(number.numerator) - math.log(number.denominator) if number else -math.inf
 
 
-def _evidence(
+def _likelihoods(
     world: World, members: Members
-) -> tuple[Evidence, Sequence[Sequence[Sequence[Fraction]]], Integers]:
-    """With a kernel's `factors` and `parts`."""
+) -> tuple[LogLikelihoods, Sequence[Sequence[Sequence[Fraction]]], Integers]:
+    """A kernel's `likelihoods`, `factors` and `parts`."""
     kinds: dict[tuple[tuple[Fraction, ...], ...], int] = {}
     kind = [
         kinds.setdefault(tuple(map(tuple, members.likelihoods(state, action)[outcome])), len(kinds))
@@ -229,56 +227,53 @@ def _evidence(
     else:
         parts = np.array([[*enumerate(own)] for own in np.transpose(members.component_values).tolist()])
     truth = slots[members.family.actual].copy()
-    return Evidence(first, slots, truth, np.array(kind), logs, alike, rounding), tuple(kinds), parts
+    return LogLikelihoods(first, slots, truth, np.array(kind), logs, alike, rounding), tuple(kinds), parts
 
 
 @compiled
 def _loop(
-    world: Arrays,
+    world: WorldArrays,
     ranking: Ranking,
-    evidence: Evidence,
+    likelihoods: LogLikelihoods,
     limit: float,
     rounding: float,
     lists: _Lists,
     random: Stream,
-    checkpoints: Integers,
+    log: RunLog,
     stop_early: bool,
-    amc: Integers,
-    reward: Floats,
-    log: Integers,
 ) -> bool:
-    """Go on for a slice of work. Returns whether it stopped because an elimination is in doubt.
-
-    It fills `amc`, `reward` and as many steps as `log` has rows for.
-    """
+    """Go on for a slice of work. Returns whether it stopped because an elimination is in doubt."""
+    checkpoints, amc, reward, recorded, _ = log
     # Each row's place in the ranking only ever moves down. It is checked again after each elimination.
     place, checked = np.zeros(len(ranking.actions), np.int64), np.zeros(len(ranking.actions), np.int64)
     saved, eliminations, in_doubt = lists.place, 1, False
     step, row, mistakes, earned = saved[_STEP], saved[_ROW], saved[_MISTAKES], lists.earned[0]
-    stopped, last_step = stop_early and _is_over(evidence, lists), step + 4 * WORK_IN_A_SLICE
+    stopped, last_step = stop_early and _is_over(likelihoods, lists), step + 4 * WORK_IN_A_SLICE
     while saved[_MARK] < len(checkpoints) and step < last_step:
         pause = checkpoints[saved[_MARK]]
         while step < pause and step < last_step and not stopped:
             if row < 0:
                 row = world.start_rows[draw(random, world.start_cumulative, 0, len(world.start_rows))]
             if checked[row] != eliminations:
-                place[row] = _first_survivor(ranking.parameters[row], place[row], evidence.slots, lists.ended)
+                place[row] = _first_survivor(
+                    ranking.parameters[row], place[row], likelihoods.slots, lists.ended
+                )
                 checked[row] = eliminations
             action = ranking.actions[row, place[row]]
             pair = row * world.actions + action
             entry = draw(random, world.cumulative, world.first[pair], world.first[pair + 1])
-            if step < len(log):
-                log[step, 0], log[step, 1], log[step, 2] = row, action, entry
+            if step < len(recorded):
+                recorded[step, 0], recorded[step, 1], recorded[step, 2] = row, action, entry
             step += 1
             mistakes += world.is_mistake[pair]
             earned += world.reward[entry]
-            row, kind = world.successor[entry], evidence.kind[entry]
+            row, kind = world.successor[entry], likelihoods.kind[entry]
             if not lists.is_idle[kind]:
-                eliminated, in_doubt, work = _observe(evidence, lists, kind, limit, rounding, step)
+                eliminated, in_doubt, work = _observe(likelihoods, lists, kind, limit, rounding, step)
                 last_step = step if in_doubt else last_step - work
                 if eliminated:
                     eliminations += 1
-                    stopped = stop_early and not in_doubt and _is_over(evidence, lists)
+                    stopped = stop_early and not in_doubt and _is_over(likelihoods, lists)
         if step == pause or stopped:
             amc[saved[_MARK]], reward[saved[_MARK]] = mistakes, earned
             saved[_MARK] += 1
@@ -298,28 +293,28 @@ def _first_survivor(parameters: Integers, place: int, slots: Integers, ended: In
 
 
 @compiled
-def _is_over(evidence: Evidence, lists: _Lists) -> bool:
+def _is_over(likelihoods: LogLikelihoods, lists: _Lists) -> bool:
     singletons = True
     for own in range(len(lists.end)):
-        if lists.ended[evidence.truth[own]] != _NEVER:
+        if lists.ended[likelihoods.truth[own]] != _NEVER:
             return True
-        singletons &= lists.end[own] == evidence.first[own] + 1
+        singletons &= lists.end[own] == likelihoods.first[own] + 1
     return singletons
 
 
 @inlined
 def _observe(
-    evidence: Evidence, lists: _Lists, kind: int, limit: float, rounding: float, step: int
+    likelihoods: LogLikelihoods, lists: _Lists, kind: int, limit: float, rounding: float, step: int
 ) -> tuple[bool, bool, int]:
     """Steps 4 and 5. Returns whether anything was eliminated, whether anything is in doubt, and the work done."""
-    logs, alive, total = evidence.logs, lists.alive, lists.total
+    logs, alive, total = likelihoods.logs, lists.alive, lists.total
     tells_apart, empties, eliminated, in_doubt, work = False, False, False, False, 0
     for own in range(len(lists.end)):
-        name, most = evidence.alike[kind, alive[evidence.first[own]]], -np.inf
-        for k in range(evidence.first[own], lists.end[own]):
+        name, most = likelihoods.alike[kind, alive[likelihoods.first[own]]], -np.inf
+        for k in range(likelihoods.first[own], lists.end[own]):
             most = max(most, logs[kind, alive[k]])
-            tells_apart |= evidence.alike[kind, alive[k]] != name
-        work += lists.end[own] - evidence.first[own]
+            tells_apart |= likelihoods.alike[kind, alive[k]] != name
+        work += lists.end[own] - likelihoods.first[own]
         empties |= most == -np.inf
     if empties or not tells_apart:
         lists.is_idle[kind] = True
@@ -328,7 +323,7 @@ def _observe(
         lists.place[_COUNTED] += 1
         error = rounding * (lists.place[_COUNTED] + 1)
         for own in range(len(lists.end)):
-            first, end, best = evidence.first[own], lists.end[own], -np.inf
+            first, end, best = likelihoods.first[own], lists.end[own], -np.inf
             for k in range(first, end):
                 total[alive[k]] += logs[kind, alive[k]]
                 best = max(best, total[alive[k]])

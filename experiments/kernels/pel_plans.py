@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pacmdp.experiments.world import Floats, Integers, World
+from pacmdp.experiments.world import World
 from pacmdp.reference.agents.fast.pel_estimates import estimate
 from pacmdp.reference.agents.fast.pel_members import Members
 from pacmdp.reference.agents.fast.pel_plans import Plans, states_of_any_member
 from pacmdp.reference.models.base import Outcome
+from pacmdp.reference.planning.float_solver import Floats, Integers
 
 
 class Ranking(NamedTuple):

@@ -5,7 +5,7 @@ Where two values with other tags are within rounding of each other, the referenc
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
@@ -14,14 +14,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pacmdp.experiments.kernels.base import WORK_IN_A_SLICE, Kernel, Recording, Repetition
+from pacmdp.experiments.kernels.base import WORK_IN_A_SLICE, Kernel, Repetition, RunLog
 from pacmdp.experiments.kernels.compiling import inlined, lean
 from pacmdp.experiments.kernels.randomness import Stream, draw, generator, stream
 from pacmdp.experiments.rounding import check_size, relative_error
 from pacmdp.experiments.threads import stop_if_asked
-from pacmdp.experiments.world import Arrays, Floats, Integers, World
+from pacmdp.experiments.world import World, WorldArrays
 from pacmdp.reference.agents.rtdp_ie import GRID, RtdpIe
+from pacmdp.reference.algorithms.base import AgentSettings
+from pacmdp.reference.models.base import Problem
 from pacmdp.reference.models.table import TableModel
+from pacmdp.reference.planning.float_solver import Floats, Integers
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.step import Step
 
@@ -29,23 +32,27 @@ Tags = NDArray[np.uint64]
 
 _IN_DOUBT = -1
 _SHORTEST_SCRIPT = 16
-# The places in `_Run.place` and `_Run.totals`.
+# The places in `_Estimates.place` and `_Estimates.totals`.
 _STEP, _ROW, _MISTAKES, _MARK = range(4)
 _EARNED, _LARGEST = range(2)
 
 
-class _Rule(NamedTuple):
-    """Two values may be out of order within `relative_doubt` times the largest V so far, plus `fixed_doubt`."""
+class _UpdateRule(NamedTuple):
+    """Two values may be out of order within `relative_doubt` times the largest V so far, plus `fixed_doubt`.
+
+    reward_tag, next_place: by entry, its reward's tag, and its successor's place in `_Estimates.value`.
+    """
 
     gamma: float
     beta: float
     relative_doubt: float
     fixed_doubt: float
     reward_tag: Tags
+    next_place: NDArray[np.uint64]
     steps_in_a_slice: int
 
 
-class _Run(NamedTuple):
+class _Estimates(NamedTuple):
     """q, tag, visits: by pair. seen: by entry. value, value_tag, greedy: by row, and last for an ended episode."""
 
     q: Floats
@@ -63,49 +70,33 @@ class _Run(NamedTuple):
 class RtdpKernel(Kernel):
     """Its learning never ends, so no run is settled and none stops early. The rewards are the `World`'s."""
 
-    arrays: Arrays
+    arrays: WorldArrays
     gamma: Fraction
     scale: RewardScale
     beta: Fraction
     rewards: tuple[Fraction, ...]
     entry_kind: Integers
-    rule: _Rule
+    rule: _UpdateRule
 
-    def run(
-        self, seed: int, repetition: int, checkpoints: Sequence[int], *, stop_early: bool = False
-    ) -> Repetition:
-        return self._play(seed, repetition, checkpoints, 0)[0]
-
-    def record(self, seed: int, repetition: int, steps: int) -> Recording:
-        _, log, q = self._play(seed, repetition, [steps], steps)
-        states, actions, entries = log.T.tolist()
-        return Recording(states, actions, entries, q=q.tolist())
-
-    def _play(
-        self, seed: int, repetition: int, checkpoints: Sequence[int], recorded: int
-    ) -> tuple[Repetition, Integers, Floats]:
-        amc, reward = np.zeros(len(checkpoints), np.int64), np.zeros(len(checkpoints))
-        log, q_log = np.empty((recorded, 3), np.int64), np.empty((recorded, self.arrays.actions))
-        run, random, ends = self._start(), stream(seed, repetition), np.array(checkpoints, np.int64)
+    def _play(self, seed: int, repetition: int, log: RunLog, stop_early: bool) -> Repetition:
+        run, random = self._start(), stream(seed, repetition)
         exact, exact_steps = self._exact_actions(seed, repetition), 0
         script = np.zeros(0, np.int64)
-        while run.place[_MARK] < len(ends):
+        while run.place[_MARK] < len(log.checkpoints):
             stop_if_asked()
-            in_doubt = _loop(self.arrays, self.rule, run, script, random, ends, amc, reward, log, q_log)
+            in_doubt = _loop(self.arrays, self.rule, run, script, random, log)
             step = int(run.place[_STEP])
             # Doubts come in bursts, so the reference catches up and then plays a little further.
             ahead = min(_SHORTEST_SCRIPT + step // 8, self.rule.steps_in_a_slice // 16 + 1) * in_doubt
             skipped = step - exact_steps
             script = np.fromiter(islice(exact, skipped, skipped + ahead) if ahead else (), np.int64)
             exact_steps = step + ahead if ahead else exact_steps
-        tried = int(np.count_nonzero(run.visits))
-        result = Repetition(tuple(amc.tolist()), tuple(reward.tolist()), checkpoints[-1], tried, None, False)
-        return result, log, q_log
+        return log.result(run.place[_STEP], int(np.count_nonzero(run.visits)))
 
-    def _start(self) -> _Run:
+    def _start(self) -> _Estimates:
         pairs, first_q = len(self.arrays.is_mistake), float(self.scale.max_value(self.gamma))
         rows = pairs // self.arrays.actions
-        return _Run(
+        return _Estimates(
             q=np.full(pairs, first_q),
             tag=np.ones(pairs, np.uint64),
             visits=np.zeros(pairs, np.int64),
@@ -136,9 +127,10 @@ class RtdpKernel(Kernel):
             row = after
 
 
-def rtdp_kernel(world: World, scale: RewardScale, beta: Fraction) -> Kernel:
-    """`scale` is the range of the rewards, and `beta` the size of the bonus."""
-    if world.model.can_terminate:
+def rtdp_kernel(world: World, problem: Problem, settings: AgentSettings) -> Kernel:
+    """RTDP-IE on `world`, which is that of `problem`."""
+    scale, (beta,) = settings.reward_range, settings.beta or ()
+    if problem.can_terminate:
         scale = scale.including(Fraction(0))
     horizon = 1 / (1 - world.gamma)
     check_size(horizon, "horizons such as 1 / (1 - gamma)")
@@ -150,7 +142,8 @@ def rtdp_kernel(world: World, scale: RewardScale, beta: Fraction) -> Kernel:
     tags = np.random.SFC64(0).random_raw(len(world.rewards))[world.entry_kind]
     fixed = 2 * error * gains + float(8 * horizon / GRID)
     steps = 1 + 8 * WORK_IN_A_SLICE // (entries + world.arrays.actions)
-    rule = _Rule(float(world.gamma), float(beta), 3 * error, fixed, tags, steps)
+    places = (world.arrays.successor % (len(world.states) + 1)).astype(np.uint64)
+    rule = _UpdateRule(float(world.gamma), float(beta), 3 * error, fixed, tags, places, steps)
     return RtdpKernel(world.arrays, world.gamma, scale, beta, world.rewards, world.entry_kind, rule)
 
 
@@ -164,23 +157,17 @@ def _scramble(number: np.uint64) -> np.uint64:
 
 @lean
 def _loop(  # noqa: C901 (a call inside the step loop would cost more than the step)
-    world: Arrays,
-    rule: _Rule,
-    run: _Run,
+    world: WorldArrays,
+    rule: _UpdateRule,
+    run: _Estimates,
     script: Integers,
     random: Stream,
-    checkpoints: Integers,
-    amc: Integers,
-    reward: Floats,
-    log: Integers,
-    q_log: Floats,
+    log: RunLog,
 ) -> bool:
-    """Go on for a slice of work, with `script` for the first actions. Returns whether a doubt stopped it.
-
-    It fills `amc`, `reward` and as many steps as the logs have rows for.
-    """
+    """Go on for a slice of work, with `script` for the first actions. Returns whether a doubt stopped it."""
+    checkpoints, amc, reward, recorded, q_log = log
     q, tag, visits, seen, value, value_tag, greedy, place, totals = run
-    gamma, beta, relative_doubt, fixed_doubt, reward_tag, _ = rule
+    gamma, beta, relative_doubt, fixed_doubt, reward_tag, next_place, _ = rule
     actions, start, row, mistakes = world.actions, place[_STEP], place[_ROW], place[_MISTAKES]
     step, earned, largest, action = start, totals[_EARNED], totals[_LARGEST], 0
     last_step = start + max(len(script), rule.steps_in_a_slice)
@@ -196,8 +183,8 @@ def _loop(  # noqa: C901 (a call inside the step loop would cost more than the s
             pair = base + np.uint64(action)
             first, end = world.first[pair], world.first[pair + np.uint64(1)]
             entry = np.uint64(draw(random, world.cumulative, first, end))
-            if step < len(log):
-                log[step, 0], log[step, 1], log[step, 2] = row, action, entry
+            if step < len(recorded):
+                recorded[step, 0], recorded[step, 1], recorded[step, 2] = row, action, entry
                 for each in range(actions):
                     q_log[step, each] = q[row * actions + each]
             step += 1
@@ -209,7 +196,7 @@ def _loop(  # noqa: C901 (a call inside the step loop would cost more than the s
             # Rewards are summed afresh, as the error of a running total would grow with the visits.
             total, inputs = 0.0, np.uint64(0)
             for other in range(np.uint64(first), np.uint64(end)):
-                after = world.successor[other]
+                after = next_place[other]
                 total += seen[other] * (world.reward[other] + gamma * value[after])
                 inputs += np.uint64(seen[other]) * (reward_tag[other] + value_tag[after])
             q[pair] = total / visits[pair] + beta / math.sqrt(visits[pair])
@@ -218,8 +205,7 @@ def _loop(  # noqa: C901 (a call inside the step loop would cost more than the s
             for later in range(1, actions):
                 rival = base + np.uint64(later)
                 second = max(second, min(top, q[rival]))
-                if q[rival] > top:
-                    best, top = rival, q[rival]
+                best, top = rival if q[rival] > top else best, max(top, q[rival])
             largest = max(largest, abs(top))
             greedy[row], value[row], value_tag[row] = best - base, top, tag[best]
             near = top - relative_doubt * largest - fixed_doubt

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
@@ -10,16 +9,26 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pacmdp.experiments.kernels.base import WORK_IN_A_SLICE, Kernel, Recording, Repetition
+from pacmdp.experiments.kernels.base import WORK_IN_A_SLICE, Kernel, Repetition, RunLog
 from pacmdp.experiments.kernels.compiling import compiled, lean
 from pacmdp.experiments.kernels.randomness import Stream, draw, stream
-from pacmdp.experiments.kernels.strehl_counts import Counts, Rules, is_known, no_counts, observe
-from pacmdp.experiments.kernels.strehl_exact import ExactPlan, ExactSettings
-from pacmdp.experiments.kernels.strehl_layout import Layout, factored_layout, flat_layout
+from pacmdp.experiments.kernels.strehl_model import (
+    LARGEST_COUNT,
+    VERSION,
+    CompiledGraph,
+    CountingRules,
+    Counts,
+    ExactPlan,
+    ExactSettings,
+    GraphArrays,
+    compile_graph,
+    no_counts,
+    observe,
+)
 from pacmdp.experiments.kernels.strehl_planning import (
     IN_DOUBT,
     SWEEPS,
-    Equations,
+    BackupRule,
     Plan,
     choose,
     first_plan,
@@ -28,30 +37,27 @@ from pacmdp.experiments.kernels.strehl_planning import (
 )
 from pacmdp.experiments.rounding import UNDERFLOW, check_size, relative_error
 from pacmdp.experiments.threads import stop_if_asked
-from pacmdp.experiments.world import Arrays, Floats, Integers, World
+from pacmdp.experiments.world import World, WorldArrays
 from pacmdp.reference.algorithms.base import AgentSettings
-from pacmdp.reference.algorithms.strehl import FIE
+from pacmdp.reference.algorithms.strehl import FIE, FIE0, FactoredAlgorithm
 from pacmdp.reference.models.base import Problem
+from pacmdp.reference.models.views import FlatTree, OutcomeTree
+from pacmdp.reference.planning.draw_graph import DrawGraph
+from pacmdp.reference.planning.float_solver import Floats, Integers
 
-# No run is long enough to tell these from anything larger.
-_LARGEST_M = 2**62
+# No run is long enough to tell this from anything larger.
 _LARGEST_BETA = Fraction(10**200)
 # The error allowed in a recorded Q, as a share of the least difference between two rewards.
 _ACCURACY = Fraction(1, 10**8)
 _FIRST_REVIEW = 64
-# The places in `_Log.place`, which holds a run between calls of `_run`.
-_STEP, _STATE, _KEPT, _AMC, _SETTLED, _REVIEW, _MARK, _VERSION, _ASKED = range(9)
+# The places in `_Progress.place`, which holds a run between calls of `_run`.
+_STEP, _STATE, _KEPT, _AMC, _SETTLED, _REVIEW, _MARK, _ASKED = range(8)
 _NOTHING = -1
 
 
-class _Log(NamedTuple):
-    """The totals at each checkpoint, and the (state, action, entry) and Q values of the first steps."""
+class _Progress(NamedTuple):
+    """earned: the total reward. finished: by pair, whether it is known to have nothing more to teach."""
 
-    checkpoints: Integers
-    amc: Integers
-    reward: Floats
-    steps: Integers
-    q: Floats
     place: Integers
     earned: Floats
     finished: NDArray[np.bool_]
@@ -73,40 +79,30 @@ class _Policy(NamedTuple):
 
 @dataclass(frozen=True)
 class StrehlKernel(Kernel):
-    """Whether a run has settled is reviewed each time it grows by a quarter, and at its end."""
+    """A run is checked for having settled each time its length has grown by a quarter, and at its end."""
 
-    arrays: Arrays
-    layout: Layout
-    rules: Rules
-    equations: Equations
+    arrays: WorldArrays
+    graph: CompiledGraph
+    rules: CountingRules
+    backup: BackupRule
     exact: ExactSettings
 
-    def run(
-        self, seed: int, repetition: int, checkpoints: Sequence[int], *, stop_early: bool = False
-    ) -> Repetition:
-        return self._simulate(seed, repetition, checkpoints, stop_early, 0)[0]
-
-    def record(self, seed: int, repetition: int, steps: int) -> Recording:
-        log = self._simulate(seed, repetition, [steps], False, steps)[1]
-        states, actions, entries = log.steps.T.tolist()
-        return Recording(states, actions, entries, log.q.tolist())
-
     def final_counts(self, seed: int, repetition: int, steps: int) -> Counts:
-        """What the same run has kept after `steps` steps."""
-        return self._simulate(seed, repetition, [steps], True, 0)[2]
+        """What a run has kept after `steps` steps."""
+        counts = no_counts(self.graph, self.rules)
+        self._learn(counts, stream(seed, repetition), self._new_log([steps]), stop_early=True)
+        return counts
 
-    def _simulate(
-        self, seed: int, repetition: int, checkpoints: Sequence[int], stop_early: bool, recorded: int
-    ) -> tuple[Repetition, _Log, Counts]:
-        arrays, layout, rules, equations = self.arrays, self.layout, self.rules, self.equations
-        counts, marks = no_counts(layout, rules), np.array(checkpoints, np.int64)
-        steps, q = np.zeros((recorded, 3), np.int64), np.zeros((recorded, arrays.actions))
-        place = np.array([0, -1, 0, 0, 0, _FIRST_REVIEW, 0, 0, _NOTHING])
-        finished = np.zeros(len(layout.root), np.bool_)
-        log = _Log(marks, np.zeros_like(marks), np.zeros(len(marks)), steps, q, place, np.zeros(1), finished)
+    def _play(self, seed: int, repetition: int, log: RunLog, stop_early: bool) -> Repetition:
+        return self._learn(no_counts(self.graph, self.rules), stream(seed, repetition), log, stop_early)
+
+    def _learn(self, counts: Counts, random: Stream, log: RunLog, stop_early: bool) -> Repetition:
+        arrays, graph, rules, backup = self.arrays, self.graph.arrays, self.rules, self.backup
+        place = np.array([0, -1, 0, 0, 0, _FIRST_REVIEW, 0, _NOTHING])
+        progress = _Progress(place, np.zeros(1), np.zeros(len(graph.root), np.bool_))
         # Recorded Q values come from a second plan, which leaves the agent's own as it would be.
-        plan = first_plan(layout, equations)
-        shown = first_plan(layout, equations) if recorded else plan
+        plan = first_plan(self.graph, backup)
+        recording_plan = first_plan(self.graph, backup) if len(log.steps) else plan
         states = len(plan.is_open)
         policy = _Policy(
             action=np.zeros(states, np.int64),
@@ -116,101 +112,107 @@ class StrehlKernel(Kernel):
             is_best=np.zeros((states, arrays.actions), np.bool_),
             exact_q=np.zeros((states, arrays.actions)),
         )
-        random, exact = stream(seed, repetition), None
+        exact = ExactPlan(self.exact, self.graph, rules, counts)
         while not _run(
-            arrays, layout, rules, counts, equations, plan, shown, policy, random, log, stop_early
+            arrays,
+            graph,
+            rules,
+            counts,
+            backup,
+            plan,
+            recording_plan,
+            policy,
+            random,
+            progress,
+            log,
+            stop_early,
         ):
             stop_if_asked()
             if (state := int(place[_ASKED])) != _NOTHING:
-                exact = exact or ExactPlan(self.exact, layout, rules, counts)
-                values = exact.q_values(state, int(place[_VERSION]))
+                values = exact.q_values(state)
                 best = max(values)
                 policy.is_best[state] = [each == best for each in values]
-                policy.exact_q[state], policy.exact_at[state] = list(map(float, values)), place[_VERSION]
-        learned = len(np.unique(layout.components[counts.samples[layout.components] >= rules.m]))
-        totals = tuple(log.amc.tolist()), tuple(log.reward.tolist())
-        return Repetition(*totals, int(place[_STEP]), learned, None, bool(place[_SETTLED])), log, counts
+                pairs = state * arrays.actions + np.flatnonzero(policy.is_best[state])
+                plan.proved_at[pairs] = counts.clock[VERSION]
+                policy.exact_q[state], policy.exact_at[state] = (
+                    list(map(float, values)),
+                    counts.clock[VERSION],
+                )
+        learned = int(np.count_nonzero(counts.samples[: len(graph.factor)] >= rules.m[graph.factor]))
+        return log.result(place[_STEP], learned, settled=place[_SETTLED])
 
 
 def strehl_kernel(
-    world: World,
-    problem: Problem,
-    setting: AgentSettings,
-    layout: Layout | None = None,
+    world: World, problem: Problem, settings: AgentSettings, shared: CompiledGraph | None = None
 ) -> StrehlKernel:
-    """`layout` is that of another kernel with the same world and factors, to save making it again."""
-    algorithm, beta, clip = setting.algorithm, setting.beta or (), setting.clip
-    is_rmax = algorithm == "f-rmax"
-    m = np.array([min(each, _LARGEST_M) for each in setting.m or ()], np.int64)
-    beta, clip, top = () if is_rmax else tuple(beta), clip or is_rmax, setting.reward_range.high
-    max_value = setting.reward_range.max_value(setting.gamma)
-    check_size(
-        (max(map(abs, (top, *world.rewards))) + (0 if clip else max(beta))) / (1 - setting.gamma), "values"
-    )
-    check_size(1 / (1 - setting.gamma), "horizons such as 1 / (1 - gamma)")
-    rewards = tuple(dict.fromkeys((top, *world.rewards)))
-    kind_of = {reward: kind for kind, reward in enumerate(rewards)}
-    kinds = np.array([kind_of[reward] for reward in world.rewards])
-    rules = Rules(
+    """`shared` is the algorithm's tree on this world, if it has been compiled already."""
+    learner, gamma, top = settings.learner, settings.gamma, settings.reward_range.high
+    assert isinstance(learner, FactoredAlgorithm)
+    if shared is None:
+        tree = learner.tree(problem)
+        # Counting successors and averaging rewards gives the same Q as counting both together, and is quicker.
+        tree = FlatTree(problem) if isinstance(tree, OutcomeTree) else tree
+        shared = compile_graph(world, DrawGraph(problem, tree))
+    m, beta = np.array([min(each, LARGEST_COUNT) for each in learner.m], np.int64), settings.beta or ()
+    largest = max(map(abs, (top, *shared.rewards, *world.rewards)))
+    check_size((largest + (0 if settings.clip else max(beta))) / (1 - gamma), "values")
+    check_size(1 / (1 - gamma), "horizons such as 1 / (1 - gamma)")
+    averages = settings.learn_rewards
+    rules = CountingRules(
         m=m,
-        needed=m if is_rmax else np.ones_like(m),
-        beta=np.zeros(len(m)) if is_rmax else np.array([float(min(each, _LARGEST_BETA)) for each in beta]),
-        beta_kind=np.array([beta.index(each) if each else -1 for each in beta] or [-1] * len(m)),
+        needed=np.ones_like(m) if beta else m,
+        beta=np.array([float(min(each, _LARGEST_BETA)) for each in beta]) if beta else np.zeros(len(m)),
+        beta_kind=np.array([beta.index(each) if each else -1 for each in beta] or [-1] * len(m), np.int64),
         # The top reward is taken off before rounding, so that a shift of all rewards costs no digits.
-        reward=np.array([float(reward - top) for reward in rewards]),
-        mean_kind=kinds[world.mean_kind],
-        entry_kind=kinds[world.entry_kind],
+        reward=np.array([float(reward - top) for reward in shared.rewards]),
+        top_kind=shared.rewards.index(top) if top in shared.rewards else -1,
+        entry_kind=world.entry_kind,
         first_entry=world.arrays.first,
-        reward_limit=int(m.max()) if setting.learn_rewards else 0,
-        bonus_ends=algorithm == "f-ie0",
-        least_tried=setting.ties == "least-tried",
+        reward_limit=int(m.max()) if averages else 0,
+        bonus_ends=isinstance(learner, FIE0),
+        least_tried=learner.ties == "least-tried",
     )
-    if layout is None:
-        layout = (flat_layout if setting.flat or problem.is_flat else factored_layout)(world)
-    grid = (
-        setting.learner.bonus_grid(setting.reward_range) if isinstance(setting.learner, FIE) else Fraction(1)
-    )
-    exact = ExactSettings(setting.gamma, max_value, clip, rewards, beta, grid)
-    return StrehlKernel(world.arrays, layout, rules, _equations(world, layout, rules, exact), exact)
+    grid = learner.bonus_grid(settings.reward_range) if isinstance(learner, FIE) else Fraction(0)
+    exact = ExactSettings(gamma, settings.reward_range.max_value(gamma), settings.clip, beta, grid)
+    return StrehlKernel(world.arrays, shared, rules, _backup_rule(world, shared, rules, exact, top), exact)
 
 
-def _equations(world: World, layout: Layout, rules: Rules, exact: ExactSettings) -> Equations:
+def _backup_rule(
+    world: World, shared: CompiledGraph, rules: CountingRules, exact: ExactSettings, top: Fraction
+) -> BackupRule:
     """A backup that is nearly best has terms of at most three times the largest value, unless some cancel."""
-    terms = int((np.diff(layout.first_cell)[layout.components] + 3).sum(axis=1).max())
+    graph = shared.arrays
     averaged = int(np.diff(world.arrays.first).max()) if rules.reward_limit else 0
-    error = relative_error(2 * (terms + averaged + 8))
-    cancelling = min(rules.beta.max(), -rules.reward.min()) + rules.reward.max()
-    gaps = [high - low for low, high in itertools.pairwise(sorted(exact.rewards))]
-    return Equations(
+    error = relative_error(2 * (shared.terms + averaged + 8))
+    cancelling = min(rules.beta.max(initial=0), -rules.reward.min(initial=0)) + rules.reward.max(initial=0)
+    gaps = [high - low for low, high in itertools.pairwise(sorted({top, *shared.rewards}))]
+    return BackupRule(
         actions=world.arrays.actions,
         gamma=float(exact.gamma),
         horizon=float(exact.gamma / (1 - exact.gamma)),
         ceiling=0.0 if exact.clip else math.inf,
-        accuracy=float(_ACCURACY * min(gaps, default=abs(exact.rewards[0]) or 1)),
+        accuracy=float(_ACCURACY * min(gaps, default=abs(top) or 1)),
         relative_error=error,
-        fixed_error=float(error * cancelling)
-        + float(min(exact.grid, _LARGEST_BETA)) * any(exact.beta)
-        + UNDERFLOW,
-        can_end=bool((world.arrays.successor < 0).any()),
+        fixed_error=float(error * cancelling + min(exact.grid, _LARGEST_BETA) * any(exact.beta) + UNDERFLOW),
+        can_end=shared.end in graph.child or shared.end in graph.root,
         max_value=float(exact.max_value),
     )
 
 
 @lean
 def _decide(
-    layout: Layout,
-    rules: Rules,
+    graph: GraphArrays,
+    rules: CountingRules,
     counts: Counts,
-    equations: Equations,
+    backup: BackupRule,
     plan: Plan,
     policy: _Policy,
     state: int,
-    version: int,
 ) -> int:
     """The action by floats, or else by the exact planner's answer, or `IN_DOUBT` if that has yet to be asked."""
-    chosen = choose(layout, rules, counts, equations, plan, state, policy.rank)
-    if chosen == IN_DOUBT and policy.exact_at[state] == version:
-        for action in range(equations.actions):
+    chosen = choose(graph, rules, counts, backup, plan, state, policy.rank)
+    if chosen == IN_DOUBT and policy.exact_at[state] == counts.clock[VERSION]:
+        for action in range(backup.actions):
             if policy.is_best[state, action] and (chosen < 0 or policy.rank[action] < policy.rank[chosen]):
                 chosen = action
     return chosen
@@ -218,11 +220,11 @@ def _decide(
 
 @compiled
 def _is_settled(
-    arrays: Arrays,
-    layout: Layout,
-    rules: Rules,
+    arrays: WorldArrays,
+    graph: GraphArrays,
+    rules: CountingRules,
     counts: Counts,
-    equations: Equations,
+    backup: BackupRule,
     plan: Plan,
     policy: _Policy,
     place: Integers,
@@ -239,7 +241,7 @@ def _is_settled(
         state, successors = waiting[left], arrays.start_rows
         if state >= 0:
             if policy.chosen_at[state] != place[_KEPT]:
-                action = _decide(layout, rules, counts, equations, plan, policy, state, place[_VERSION])
+                action = _decide(graph, rules, counts, backup, plan, policy, state)
                 if action == IN_DOUBT:
                     place[_ASKED] = state
                     return False
@@ -247,8 +249,10 @@ def _is_settled(
             pair = state * arrays.actions + policy.action[state]
             if arrays.is_mistake[pair] or counts.reward_count[pair] < rules.reward_limit:
                 return False
-            if not is_known(layout.components, counts.samples, rules.m, pair):
-                return False
+            for cell in graph.drawn[arrays.first[pair] : arrays.first[pair + 1]].ravel():
+                source = graph.cell_source[cell]
+                if counts.samples[source] < rules.m[graph.factor[source]]:
+                    return False
             successors = arrays.successor[arrays.first[pair] : arrays.first[pair + 1]]
         for successor in successors:
             if not found[successor]:
@@ -259,64 +263,70 @@ def _is_settled(
 
 @lean
 def _record_q(
-    layout: Layout,
-    rules: Rules,
+    graph: GraphArrays,
+    rules: CountingRules,
     counts: Counts,
-    equations: Equations,
-    shown: Plan,
+    backup: BackupRule,
+    recording_plan: Plan,
     policy: _Policy,
     state: int,
-    version: int,
     out: Floats,
 ) -> bool:
     """Write Q(state, .), or return False if the exact planner must first be asked for it."""
-    is_exact = policy.exact_at[state] == version
-    if not is_exact and not write_q(layout, rules, counts, equations, shown, state, out):
+    is_exact = policy.exact_at[state] == counts.clock[VERSION]
+    if not is_exact and not write_q(graph, rules, counts, backup, recording_plan, state, out):
         return False
     for action in range(len(out)):
-        out[action] = policy.exact_q[state, action] if is_exact else out[action] + equations.max_value
+        out[action] = policy.exact_q[state, action] if is_exact else out[action] + backup.max_value
     return True
 
 
 @lean
 def _run(  # noqa: C901 (a call inside the step loop would cost more than the step)
-    arrays: Arrays,
-    layout: Layout,
-    rules: Rules,
+    arrays: WorldArrays,
+    graph: GraphArrays,
+    rules: CountingRules,
     counts: Counts,
-    equations: Equations,
+    backup: BackupRule,
     plan: Plan,
-    shown: Plan,
+    recording_plan: Plan,
     policy: _Policy,
     random: Stream,
-    log: _Log,
+    progress: _Progress,
+    log: RunLog,
     stop_early: bool,
 ) -> bool:
     """Go on filling `log`, and say whether the run is over. It pauses after a slice of work, and when in doubt."""
     actions, first, cumulative, paid, successor, _, is_mistake, start_rows, start_cumulative = arrays
-    action_of, chosen_at, place = policy.action, policy.chosen_at, log.place
-    finished, recorded = log.finished, len(log.steps)
-    step, state, kept, amc, reward = place[_STEP], place[_STATE], place[_KEPT], place[_AMC], log.earned[0]
+    action_of, chosen_at, place = policy.action, policy.chosen_at, progress.place
+    finished, recorded = progress.finished, len(log.steps)
+    step, state, kept, amc, reward = (
+        place[_STEP],
+        place[_STATE],
+        place[_KEPT],
+        place[_AMC],
+        progress.earned[0],
+    )
     if state < 0:
         state = start_rows[draw(random, start_cumulative, 0, len(start_rows))]
-    last_step, sweep_cost = step + WORK_IN_A_SLICE, len(layout.children) + len(finished) + 100
-    place[_ASKED], plan.sizes[SWEEPS], shown.sizes[SWEEPS], kept_before = _NOTHING, 0, 0, kept
+    last_step, sweep_cost = step + WORK_IN_A_SLICE, len(graph.child) + len(finished) + 100
+    place[_ASKED], plan.sizes[SWEEPS], recording_plan.sizes[SWEEPS], kept_before = _NOTHING, 0, 0, kept
     while place[_MARK] < len(log.checkpoints):
         mark = place[_MARK]
         pause = min(place[_REVIEW], log.checkpoints[mark])
         end = step if place[_SETTLED] and stop_early else min(pause, last_step)
         while step < end:
             if chosen_at[state] != kept:
-                action = _decide(layout, rules, counts, equations, plan, policy, state, place[_VERSION])
+                action = _decide(graph, rules, counts, backup, plan, policy, state)
                 if action == IN_DOUBT:
                     place[_ASKED] = state
                     break
                 action_of[state], chosen_at[state] = action, kept
-                sweeps = plan.sizes[SWEEPS] + shown.sizes[SWEEPS]
+                sweeps = plan.sizes[SWEEPS] + recording_plan.sizes[SWEEPS]
                 if sweeps * sweep_cost + 16 * (kept - kept_before) > 4 * WORK_IN_A_SLICE:
                     break
             if step < recorded and not _record_q(
-                layout, rules, counts, equations, shown, policy, state, place[_VERSION], log.q[step]
+                graph, rules, counts, backup, recording_plan, policy, state, log.q[step]
             ):
                 place[_ASKED] = state
                 break
@@ -325,28 +335,31 @@ def _run(  # noqa: C901 (a call inside the step loop would cost more than the st
             if step < recorded:
                 log.steps[step, 0], log.steps[step, 1], log.steps[step, 2] = state, action_of[state], entry
             if not finished[pair]:
-                known = is_known(layout.components, counts.samples, rules.m, pair)
-                finished[pair] = known and counts.reward_count[pair] >= rules.reward_limit
-                kept += not finished[pair]
-                if observe(layout, rules, counts, pair, entry):
-                    place[_VERSION] += 1
+                has_kept, changed = observe(graph, rules, counts, pair, entry)
+                kept += has_kept
+                finished[pair] = not has_kept
+                if changed:
                     forget(plan.is_open)
-                    forget(shown.is_open)
+                    forget(recording_plan.is_open)
             amc += is_mistake[pair]
             reward += paid[entry]
             state = successor[entry]
             if state < 0:
                 state = start_rows[draw(random, start_cumulative, 0, len(start_rows))]
             step += 1
-        place[_STEP], place[_STATE], place[_KEPT], place[_AMC], log.earned[0] = step, state, kept, amc, reward
+        place[_STEP], place[_STATE], place[_KEPT], place[_AMC], progress.earned[0] = (
+            step,
+            state,
+            kept,
+            amc,
+            reward,
+        )
         if not (place[_SETTLED] and stop_early):
             if step < pause:
                 return False
             if step == place[_REVIEW] or step == log.checkpoints[-1]:
                 if not place[_SETTLED]:
-                    place[_SETTLED] = _is_settled(
-                        arrays, layout, rules, counts, equations, plan, policy, place
-                    )
+                    place[_SETTLED] = _is_settled(arrays, graph, rules, counts, backup, plan, policy, place)
                 if place[_ASKED] != _NOTHING:
                     return False
                 place[_REVIEW] += place[_REVIEW] // 4

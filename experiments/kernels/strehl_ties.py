@@ -11,31 +11,36 @@ from typing import NamedTuple
 import numpy as np
 
 from pacmdp.experiments.kernels.compiling import compiled, lean
-from pacmdp.experiments.kernels.strehl_counts import TOP_REWARD, Counts, Rules, is_known
-from pacmdp.experiments.kernels.strehl_layout import Layout
-from pacmdp.experiments.world import Floats, Integers
+from pacmdp.experiments.kernels.strehl_model import (
+    LARGEST_TOTAL,
+    CountingRules,
+    Counts,
+    GraphArrays,
+    is_known,
+)
+from pacmdp.reference.planning.float_solver import Floats, Integers
 
-# The product of two of these fits in 64 bits.
-_LARGEST_TOTAL = 2**31
-_AT_VMAX = -2
+# Two more groups: the states that are worth Vmax, and the paths that meet a component with too few samples.
+_AT_VMAX, _STOPPED = -1, -2
 
 
 class Groups(NamedTuple):
-    """Both arrays have two more places than there are states: -2 for Vmax, and -1 for the end of an episode.
+    """group: by state, and last for the end of an episode, the state that stands for its group.
 
-    group: by state, the place that stands for its group. balance: scratch space, all 0 between uses.
+    balance: by group, scratch space that is all 0 between uses. stack: scratch space for (node, weight) rows.
     """
 
     group: Integers
     balance: Integers
+    stack: Integers
 
 
 @compiled
-def same_payment(layout: Layout, rules: Rules, counts: Counts, one: int, other: int) -> bool:
+def same_payment(graph: GraphArrays, rules: CountingRules, counts: Counts, one: int, other: int) -> bool:
     """True only if the two pairs have exactly the same reward and bonus."""
     if counts.reward_kind[one] != counts.reward_kind[other]:
         return False
-    components, samples = layout.components, counts.samples
+    components, samples = graph.components, counts.samples
     if rules.bonus_ends:
         known = is_known(components, samples, rules.m, one)
         if known != is_known(components, samples, rules.m, other):
@@ -56,74 +61,79 @@ def same_payment(layout: Layout, rules: Rules, counts: Counts, one: int, other: 
 
 
 @lean
-def _total(layout: Layout, counts: Counts, pair: int) -> int:
-    """The product of the pair's counts, or 0 if that is too large."""
+def _total(graph: GraphArrays, counts: Counts, pair: int) -> int:
+    """A common denominator of the chances of the pair's paths, or 0 if that is too large."""
     total = 1.0
-    for factor in range(layout.components.shape[1]):
-        total *= counts.samples[layout.components[pair, factor]]
-    return int(total) if total < _LARGEST_TOTAL else 0
+    for factor in range(graph.components.shape[1]):
+        source = graph.components[pair, factor]
+        if graph.first_cell[source + 1] - graph.first_cell[source] > 1:
+            total *= counts.samples[source]
+    return int(total) if total < LARGEST_TOTAL else 0
 
 
 @lean
-def _add_weights(layout: Layout, counts: Counts, groups: Groups, pair: int, times: int) -> int:
-    """Add `times` each successor's weight to its group's balance. Returns the sum of the weights."""
-    found = 0
-    for move in range(layout.first_move[pair], layout.first_move[pair + 1]):
-        weight = 1
-        for factor in range(layout.components.shape[1]):
-            cell = layout.first_cell[layout.components[pair, factor]]
-            while layout.cell_value[cell] != layout.samples[layout.move_shown[move], factor]:
-                cell += 1
-            weight *= counts.tally[cell]
-            if weight == 0:
-                break
-        groups.balance[groups.group[layout.move_successor[move]]] += times * weight
-        found += weight
-    return found
+def _spread(graph: GraphArrays, counts: Counts, groups: Groups, pair: int, weight: int) -> int:
+    """Share `weight`, a multiple of the pair's `_total`, among the groups that it leads to, by their chances.
 
-
-@lean
-def _clear(layout: Layout, groups: Groups, pair: int) -> bool:
-    """Whether the groups that the pair can reach were in balance. They are afterwards."""
-    level = True
-    for move in range(layout.first_move[pair], layout.first_move[pair + 1]):
-        group = groups.group[layout.move_successor[move]]
-        level &= groups.balance[group] == 0
-        groups.balance[group] = 0
-    return level
+    Returns the change in the number of groups whose balance is not 0.
+    """
+    stack, balance, waiting, change = groups.stack, groups.balance, 1, 0
+    stack[0, 0], stack[0, 1] = graph.root[pair], weight
+    while waiting:
+        waiting -= 1
+        node, weight = stack[waiting, 0], stack[waiting, 1]
+        draw = node - len(groups.group)
+        if draw < 0 or counts.bonus[graph.node_source[draw]] == math.inf:
+            group = groups.group[node] if draw < 0 else _STOPPED
+            change += int(balance[group] == 0) - int(balance[group] == -weight)
+            balance[group] += weight
+            continue
+        source = graph.node_source[draw]
+        first, share = graph.first_cell[source], weight // counts.samples[source]
+        for place in range(first, first + counts.support[source]):
+            cell = counts.seen[place]
+            stack[waiting, 0] = graph.child[graph.first_edge[draw] + cell - first]
+            stack[waiting, 1] = share * counts.tally[cell]
+            waiting += 1
+    return change
 
 
 @lean
 def are_tied(
-    layout: Layout, rules: Rules, counts: Counts, base: Floats, groups: Groups, one: int, other: int
+    graph: GraphArrays,
+    rules: CountingRules,
+    counts: Counts,
+    base: Floats,
+    groups: Groups,
+    one: int,
+    other: int,
 ) -> bool:
     """True only if the two pairs have the same Q, given that each group has one value."""
     if base[one] == math.inf or base[other] == math.inf:
         return bool(base[one] == base[other])
-    if not same_payment(layout, rules, counts, one, other):
+    if not same_payment(graph, rules, counts, one, other):
         return False
-    if layout.root[one] == layout.root[other]:
+    if graph.root[one] == graph.root[other]:
         return True
-    mine, theirs = _total(layout, counts, one), _total(layout, counts, other)
-    if mine == 0 or theirs == 0:
+    weight = _total(graph, counts, one) * _total(graph, counts, other)
+    if weight == 0:
         return False
-    tied = _add_weights(layout, counts, groups, one, theirs) == mine
-    tied &= _add_weights(layout, counts, groups, other, -mine) == theirs
-    tied &= _clear(layout, groups, one)
-    return _clear(layout, groups, other) and tied
+    if _spread(graph, counts, groups, one, weight) + _spread(graph, counts, groups, other, -weight) == 0:
+        return True
+    _spread(graph, counts, groups, one, -weight)
+    _spread(graph, counts, groups, other, weight)
+    return False
 
 
 @lean
-def keeps_vmax(layout: Layout, counts: Counts, groups: Groups, pair: int) -> bool:
-    """True only if the pair pays the top reward, and leads only to states that are worth Vmax."""
-    if counts.reward_kind[pair] != TOP_REWARD:
+def keeps_vmax(graph: GraphArrays, rules: CountingRules, counts: Counts, groups: Groups, pair: int) -> bool:
+    """True only if the pair pays the top reward, and leads only to what is worth Vmax."""
+    total = _total(graph, counts, pair)
+    if counts.reward_kind[pair] != rules.top_kind or total == 0:
         return False
-    total = _total(layout, counts, pair)
-    if total == 0:
-        return False
-    _add_weights(layout, counts, groups, pair, 1)
-    keeps = groups.balance[_AT_VMAX] == total
-    _clear(layout, groups, pair)
+    _spread(graph, counts, groups, pair, total)
+    keeps = groups.balance[_AT_VMAX] + groups.balance[_STOPPED] == total
+    _spread(graph, counts, groups, pair, -total)
     return bool(keeps)
 
 
@@ -144,8 +154,8 @@ def _propose(best: Floats, error: float, group: Integers) -> None:
 
 @compiled
 def find_groups(
-    layout: Layout,
-    rules: Rules,
+    graph: GraphArrays,
+    rules: CountingRules,
     counts: Counts,
     base: Floats,
     q: Floats,
@@ -155,7 +165,7 @@ def find_groups(
 ) -> None:
     """`q` is by pair, less Vmax and before clipping, and is within `error`."""
     group = groups.group
-    states = len(group) - 2
+    states = len(group) - 1
     actions = len(q) // states
     best, leader = np.empty(states), np.arange(0, len(q), actions)
     for state in range(states):
@@ -172,11 +182,11 @@ def find_groups(
             if first == _AT_VMAX:
                 holds = best[state] >= error
                 for pair in range(state * actions, (state + 1) * actions):
-                    holds = holds or base[pair] == math.inf or keeps_vmax(layout, counts, groups, pair)
+                    holds = holds or base[pair] == math.inf or keeps_vmax(graph, rules, counts, groups, pair)
             elif first != state:
                 for member in (first, state):
                     for pair in range(member * actions, (member + 1) * actions):
                         if holds and pair != leader[first] and q[pair] >= best[member] - 2 * error:
-                            holds = are_tied(layout, rules, counts, base, groups, leader[first], pair)
+                            holds = are_tied(graph, rules, counts, base, groups, leader[first], pair)
             if not holds:
                 group[state], changed = state, True

@@ -92,7 +92,7 @@ def _compile_pel(
     # The threshold is 3/delta times the number of wrong values.
     delta = Fraction(2 * algorithm(_DELTA).to_learn(family)) if hasty else _DELTA
     world = build_world(acting_model(family), _GAMMA, _EPSILON * scale.width)
-    return pel_kernel(world, family, delta, decomposed=algorithm.decomposed), bound.mistakes
+    return pel_kernel(world, family, AgentSettings(algorithm(delta), _GAMMA, scale)), bound.mistakes
 
 
 @cache

@@ -218,7 +218,7 @@ class DrawGraph:
                 below.append((Row(_ZERO), Fraction(1)))
             else:
                 parts = [(weight, *paying(*edges[k])) for k, weight in enumerate(weights, first) if weight]
-                below.append(_mixture(parts, total))
+                below.append(mixture(parts, total))
         rows = (
             row._replace(reward=row.reward + stopped * max_value) if stopped else row
             for row, stopped in map(paying, self.root_reward.tolist(), self.root.tolist())
@@ -259,7 +259,8 @@ class GraphMoves:
         return places, nodes, chances
 
 
-def _mixture(parts: Sequence[tuple[int, Row, Fraction]], total: int) -> tuple[Row, Fraction]:
+def mixture(parts: Sequence[tuple[int, Row, Fraction]], total: int) -> tuple[Row, Fraction]:
+    """One draw. Each branch has a weight out of `total`, a row for its finished paths, and the others' chance."""
     common = math.lcm(*(row.total for _, row, _ in parts))
     weights: dict[int, int] = {}
     for weight, row, _ in parts:

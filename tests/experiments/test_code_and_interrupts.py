@@ -10,6 +10,7 @@ from pacmdp.experiments.fingerprint import fingerprint
 from pacmdp.experiments.kernels import strehl_planning
 from pacmdp.experiments.kernels.rtdp import RtdpKernel
 from pacmdp.experiments.kernels.strehl import StrehlKernel
+from pacmdp.reference.algorithms.strehl import FRmax
 from pacmdp.reference.planning import linear
 
 
@@ -19,6 +20,12 @@ def test_a_fingerprint_follows_the_code_that_is_used_and_no_other(monkeypatch, m
     monkeypatch.setattr(module, name, 12345)
     assert fingerprint(StrehlKernel) != before[0]
     assert fingerprint(RtdpKernel) == before[1]
+
+
+def test_a_fingerprint_follows_an_import_inside_a_function(monkeypatch):
+    before = fingerprint(FRmax.agent)
+    monkeypatch.setattr(linear, "SMALL", 12345)
+    assert fingerprint(FRmax.agent) != before
 
 
 def test_the_compilers_cache_notices_an_edit_in_another_file_and_ignores_a_docstring(tmp_path):

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import pacmdp
 from pacmdp.api.agents import read_settings
-from pacmdp.api.simulate import _kernel
 from pacmdp.experiments.calibration.planning import Judge, Planner
 from pacmdp.experiments.calibration.trials import CountsTrial
+from pacmdp.experiments.kernels.registry import KERNELS
 from pacmdp.experiments.world import build_world
 from pacmdp.reference.errors import ImpossibleObservationError, LimitError
 from pacmdp.reference.models.base import END, acting_model
@@ -61,7 +61,7 @@ def follow(problem, algorithm, steps, seed, **options):
     """The same action at every step, and the mistakes that the exact values give."""
     chosen = read_settings(problem, algorithm, options)
     world = build_world(acting_model(problem), chosen.gamma, chosen.epsilon)
-    kernel, agent, mistakes = _kernel(problem, world, chosen), chosen.agent(problem), 0
+    kernel, agent, mistakes = KERNELS[type(chosen.learner)](world, problem, chosen), chosen.agent(problem), 0
     for step in world.steps(kernel.record(seed, 0, steps)):
         assert step.action == agent.act(step.state)
         assert step.plausible is None or step.plausible == agent.plausible()

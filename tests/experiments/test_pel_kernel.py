@@ -7,13 +7,18 @@ from hypothesis import strategies as st
 from rule_specs import random_spec
 
 from pacmdp import ListedFamily, TableModel, check, load
-from pacmdp.experiments.kernels.pel import pel_kernel, pel_kernels
+from pacmdp.experiments.kernels.pel import pel_kernels
 from pacmdp.experiments.world import build_world
 from pacmdp.formats.traces.writer import StepWriter, trace_writer
 from pacmdp.reference.agents.fast.pel import d_pel, pel
+from pacmdp.reference.algorithms.pel import DPEL, PEL
 from pacmdp.reference.errors import ImpossibleObservationError
 
 HALF, GAMMA = F(1, 2), F(9, 10)
+
+
+def pel_kernel(world, family, delta, decomposed):
+    return pel_kernels(world, family, [(DPEL if decomposed else PEL)(delta)])[0]
 
 
 def random_listed(rng):
@@ -95,7 +100,7 @@ def verdict(family, world, kernel, algorithm, path):
 def test_traces_on_the_papers_examples_conform(name, tmp_path):
     family = load(name)
     world = build_world(family.true_model(), GAMMA, F(0))
-    whole, split = pel_kernels(world, family, [(F(1, 10), False), (F(1, 10), True)])
+    whole, split = pel_kernels(world, family, [PEL(F(1, 10)), DPEL(F(1, 10))])
     assert verdict(family, world, whole, "pel", tmp_path / "a.jsonl") == "conforms"
     assert verdict(family, world, split, "d-pel", tmp_path / "b.jsonl") == "conforms"
     if name == "tandem-queues":
@@ -160,4 +165,4 @@ def test_stopping_early_changes_no_successful_runs_mistakes(decomposed):
 def test_optimism_is_exact_where_floats_cannot_tell():
     for lead, action in [(F(1, 10**30), 1), (F(0), 0), (-F(1, 10**30), 0)]:
         family, world = bandit([F(1, 4), HALF + lead], [HALF, F(1, 4)])
-        assert pel_kernel(world, family, HALF, False).record(0, 0, 1).actions == [action]
+        assert pel_kernel(world, family, HALF, False).record(0, 0, 1).steps[0, 1] == action

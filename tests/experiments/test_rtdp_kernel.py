@@ -9,13 +9,18 @@ from pacmdp import load
 from pacmdp.experiments.kernels.rtdp import rtdp_kernel
 from pacmdp.experiments.world import build_world
 from pacmdp.reference.agents.rtdp_ie import RtdpIe
+from pacmdp.reference.algorithms.base import AgentSettings
+from pacmdp.reference.algorithms.rtdp_ie import RTDPIE
 from pacmdp.reference.models.base import acting_model
 
 
 def replay(model, gamma, beta, seed, count):
     """Hold a recording to the exact agent."""
     world, scale = build_world(model, gamma, F(0)), model.reward_cover()
-    kernel, agent = rtdp_kernel(world, scale, beta), RtdpIe(model, gamma, scale, beta)
+    kernel, agent = (
+        rtdp_kernel(world, model, AgentSettings(RTDPIE((beta,)), gamma, scale)),
+        RtdpIe(model, gamma, scale, beta),
+    )
     tolerance = 1e-12 * float((1 + beta + max(scale.high, -scale.low)) / (1 - gamma))
     steps = list(world.steps(kernel.record(seed, 0, count)))
     for step in steps:
@@ -29,7 +34,7 @@ def replay(model, gamma, beta, seed, count):
         sum(best.q(s.state)[s.action] < best.value(s.state) for s in part) for part in parts
     )
     assert run.reward == pytest.approx([float(sum(s.reward for s in part)) for part in parts], abs=1e-9)
-    assert run[2:] == (count, agent.learned(), None, False)
+    assert run[2:6] == (count, agent.learned(), None, False)
 
 
 @given(

@@ -162,10 +162,10 @@ def test_shared_sums_give_the_exact_values_on_stock_trading():
         agent.observe(step)
     assert max(last.q) < 100  # Vmax is 120, so this is a real plan.
     assert last.q == pytest.approx(list(map(float, agent.q_values(last.state))), abs=2e-7, rel=0)
-    assert len(kernel.layout.children) < len(world.arrays.successor) / 20
+    assert 2 * kernel.graph.arrays.blocks[:, 2].sum() < len(world.arrays.successor) / 20
 
 
 @pytest.mark.parametrize(("ties", "actions"), [("least-tried", [0, 1, 0]), ("lowest-index", [0, 0, 0])])
 def test_a_known_action_worth_vmax_ties_with_an_untried_one(ties, actions):
     model = TableModel([[[(1, 0, "1/3")], [(1, 0, "1/7")]]], discount="0.7", reward_range=(0, "1/3"))
-    assert build(model, "f-rmax", m=1, ties=ties)[1].record(0, 0, 3).actions == actions
+    assert build(model, "f-rmax", m=1, ties=ties)[1].record(0, 0, 3).steps[:, 1].tolist() == actions

@@ -15,7 +15,7 @@ import pytest
 from command import pacmdp as command
 
 import pacmdp
-from pacmdp.experiments.journal import Journal
+from pacmdp.experiments.jobs import Journal
 from pacmdp.formats.traces.reader import read_trace
 
 HERE = Path(__file__).parent
