@@ -13,7 +13,9 @@ from pacmdp.experiments.kernels.base import WORK_IN_A_SLICE, Kernel, Repetition,
 from pacmdp.experiments.kernels.compiling import compiled, lean
 from pacmdp.experiments.kernels.randomness import Stream, draw, stream
 from pacmdp.experiments.kernels.strehl_model import (
+    CELLS_SEEN,
     LARGEST_COUNT,
+    NO_CELL,
     VERSION,
     CompiledGraph,
     CountingRules,
@@ -21,7 +23,9 @@ from pacmdp.experiments.kernels.strehl_model import (
     ExactPlan,
     ExactSettings,
     GraphArrays,
+    average_over_paths,
     compile_graph,
+    list_components_met,
     no_counts,
     observe,
 )
@@ -157,7 +161,7 @@ def strehl_kernel(
     largest = max(map(abs, (top, *shared.rewards, *world.rewards)))
     check_size((largest + (0 if settings.clip else max(beta))) / (1 - gamma), "values")
     check_size(1 / (1 - gamma), "horizons such as 1 / (1 - gamma)")
-    averages = settings.learn_rewards
+    averages = settings.learn_rewards and shared.arrays.is_product
     rules = CountingRules(
         m=m,
         needed=np.ones_like(m) if beta else m,
@@ -165,7 +169,7 @@ def strehl_kernel(
         beta_kind=np.array([beta.index(each) if each else -1 for each in beta] or [-1] * len(m), np.int64),
         # The top reward is taken off before rounding, so that a shift of all rewards costs no digits.
         reward=np.array([float(reward - top) for reward in shared.rewards]),
-        top_kind=shared.rewards.index(top) if top in shared.rewards else -1,
+        top_kind=shared.rewards.index(top) if top in shared.rewards[: shared.one_reward_kinds] else -1,
         entry_kind=world.entry_kind,
         first_entry=world.arrays.first,
         reward_limit=int(m.max()) if averages else 0,
@@ -183,8 +187,11 @@ def _backup_rule(
     """A backup that is nearly best has terms of at most three times the largest value, unless some cancel."""
     graph = shared.arrays
     averaged = int(np.diff(world.arrays.first).max()) if rules.reward_limit else 0
+    averaged += 0 if graph.is_product else 2 * shared.terms
     error = relative_error(2 * (shared.terms + averaged + 8))
     cancelling = min(rules.beta.max(initial=0), -rules.reward.min(initial=0)) + rules.reward.max(initial=0)
+    # A chance that underflows is multiplied by a reward.
+    underflow = UNDERFLOW * (1 - rules.reward.min(initial=0) + shared.terms * graph.shortfall.max(initial=0))
     gaps = [high - low for low, high in itertools.pairwise(sorted({top, *shared.rewards}))]
     return BackupRule(
         actions=world.arrays.actions,
@@ -193,7 +200,7 @@ def _backup_rule(
         ceiling=0.0 if exact.clip else math.inf,
         accuracy=float(_ACCURACY * min(gaps, default=abs(top) or 1)),
         relative_error=error,
-        fixed_error=float(error * cancelling + min(exact.grid, _LARGEST_BETA) * any(exact.beta) + UNDERFLOW),
+        fixed_error=float(error * cancelling + min(exact.grid, _LARGEST_BETA) * any(exact.beta) + underflow),
         can_end=shared.end in graph.child or shared.end in graph.root,
         max_value=float(exact.max_value),
     )
@@ -210,6 +217,8 @@ def _decide(
     state: int,
 ) -> int:
     """The action by floats, or else by the exact planner's answer, or `IN_DOUBT` if that has yet to be asked."""
+    if not graph.is_product and rules.least_tried and counts.met_at[state] != counts.clock[CELLS_SEEN]:
+        list_components_met(graph, counts, state, backup.actions, plan.groups.stack)
     chosen = choose(graph, rules, counts, backup, plan, state, policy.rank)
     if chosen == IN_DOUBT and policy.exact_at[state] == counts.clock[VERSION]:
         for action in range(backup.actions):
@@ -250,6 +259,8 @@ def _is_settled(
             if arrays.is_mistake[pair] or counts.reward_count[pair] < rules.reward_limit:
                 return False
             for cell in graph.drawn[arrays.first[pair] : arrays.first[pair + 1]].ravel():
+                if cell == NO_CELL:
+                    continue
                 source = graph.cell_source[cell]
                 if counts.samples[source] < rules.m[graph.factor[source]]:
                     return False
@@ -337,8 +348,10 @@ def _run(  # noqa: C901 (a call inside the step loop would cost more than the st
             if not finished[pair]:
                 has_kept, changed = observe(graph, rules, counts, pair, entry)
                 kept += has_kept
-                finished[pair] = not has_kept
+                finished[pair] = graph.is_product and not has_kept
                 if changed:
+                    if not graph.is_product:
+                        average_over_paths(graph, rules, counts)
                     forget(plan.is_open)
                     forget(recording_plan.is_open)
             amc += is_mistake[pair]

@@ -138,6 +138,7 @@ def _prepare(
         if (in_use[source] or components.shape[1] != 1) and counts.bonus[source] < math.inf:
             plan.blocks[used] = block
             used += 1
+        unknown |= not graph.is_product and counts.bonus[source] == math.inf
         in_use[source] = False
     plan.sizes[_STATES], plan.sizes[_BLOCKS], plan.sizes[_UNKNOWN] = states, used, unknown
     plan.sizes[_SWEEPS_SINCE_CHANGE] = plan.sizes[_GROUPED_AT] = 0

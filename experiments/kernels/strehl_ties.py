@@ -63,7 +63,7 @@ def same_payment(graph: GraphArrays, rules: CountingRules, counts: Counts, one: 
 @lean
 def _total(graph: GraphArrays, counts: Counts, pair: int) -> int:
     """A common denominator of the chances of the pair's paths, or 0 if that is too large."""
-    total = 1.0
+    total = float(counts.total[graph.root[pair]])
     for factor in range(graph.components.shape[1]):
         source = graph.components[pair, factor]
         if graph.first_cell[source + 1] - graph.first_cell[source] > 1:
