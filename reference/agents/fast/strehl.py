@@ -13,8 +13,8 @@ from pacmdp.reference.agents.indices import check_state
 from pacmdp.reference.agents.strehl import Estimate, FIE0Agent, FIEAgent, FRmaxAgent
 from pacmdp.reference.algorithms.strehl import FIE, FactoredAlgorithm
 from pacmdp.reference.models.base import END, Problem, acting_model
-from pacmdp.reference.models.trees import Component
-from pacmdp.reference.models.views import FactoredTree, FlatTree, ProductTree
+from pacmdp.reference.models.trees import Component, VariableDraw
+from pacmdp.reference.models.views import FlatTree, ProductTree
 from pacmdp.reference.planning.rows import Row
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.step import Step
@@ -104,8 +104,20 @@ class FastFRmax(FRmaxAgent):
         if isinstance(self.tree, ProductTree):
             return self.tree.components(state, action)
         if (state, action) not in self._components:
-            self._components[state, action] = super().components(state, action)
+            draws = self.tree.independent_draws(state, action)
+            found = super().components(state, action) if draws is None else self._in_a_row(draws)
+            self._components[state, action] = found
         return self._components[state, action]
+
+    def _in_a_row(self, draws: Sequence[VariableDraw]) -> list[Component]:
+        """Every path makes these draws, so samples lead on as far as the first component that has none."""
+        found = {}
+        for source, _ in draws:
+            if isinstance(source, Component):
+                found[source] = None
+                if not self.samples.get(source):
+                    break
+        return list(found)
 
     def learned(self) -> int:
         return self._full
@@ -120,17 +132,25 @@ class FastFRmax(FRmaxAgent):
         return self._rows[pair]
 
     def empirical_row(self, state: int, action: int, estimate: Estimate) -> Row:
-        """Where every leaf pays R(s, a), Equation 7 is a product of whole numbers, and needs no walk."""
+        """Where every path pays the same, Equation 7 is a product of whole numbers, and needs no walk."""
         tree = self.tree
-        if not isinstance(tree, FactoredTree) and type(tree) is not FlatTree:
+        if type(tree) is FlatTree:
+            draws: Sequence[VariableDraw] | None = [VariableDraw(tree.components(state, action)[0])]
+        else:
+            draws = tree.independent_draws(state, action)
+        if draws is None:
             return super().empirical_row(state, action, estimate)
-        components = tree.components(state, action)
-        if not all(map(estimate, components)):
+        tallies = [_weights(draw, estimate) for draw in draws]
+        if not all(tallies):
             return Row(self.max_value)
-        tallies: list[Mapping[int, int]] = list(map(estimate, components))  # type: ignore[arg-type]
-        weights = self._product(state, action, tallies) if isinstance(tree, FactoredTree) else tallies[0]
+        if isinstance(tree, ProductTree):
+            reward = Fraction(0) if self.rewards_kept else self._mean_reward(state, action)
+        elif self.problem.pays_its_mean and not self.problem.can_terminate:
+            reward = next(self.paths(tree.root(state, action), estimate))[0].reward
+        else:
+            return super().empirical_row(state, action, estimate)
+        weights = tallies[0] if type(tree) is FlatTree else self._product(state, action, tallies)
         onward = [successor for successor in weights if successor != END]
-        reward = Fraction(0) if self.rewards_kept else self._mean_reward(state, action)
         total = math.prod(sum(tally.values()) for tally in tallies)
         return Row(reward, onward, [weights[successor] for successor in onward], total)
 
@@ -195,3 +215,12 @@ class FastFIE(FastFRmax, FIEAgent):
 
 class FastFIE0(FastFIE, FIE0Agent):
     """f-IE0, likewise."""
+
+
+def _weights(draw: VariableDraw, estimate: Estimate) -> Mapping[int, int]:
+    """Whole numbers in proportion to the chances of the variable's values, or none if it has no estimate."""
+    if isinstance(draw.source, Component):
+        tally: Mapping[Any, int] = estimate(draw.source)
+    else:
+        tally = dict(zip(draw.source, laws.integer_weights(draw.source.values())[0], strict=True))
+    return tally if draw.positions is None else {draw.position(x): times for x, times in tally.items()}

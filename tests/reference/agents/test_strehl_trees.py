@@ -99,6 +99,32 @@ def test_each_step_follows_the_equations_of_a_cut_tree(seed):
         assert behaviour(agent, [step.state]) == behaviour(plain, [step.state])
 
 
+@pytest.mark.parametrize("paid", ["x = true", '"y\'" = true'])
+@pytest.mark.parametrize("terminal", ["", """terminal = [ { when = { "x'" = false, "y'" = false } } ]"""])
+def test_a_product_of_shared_and_known_draws_is_the_plain_agents_walk(paid, terminal):
+    model = parse_toml(
+        f"""reward = [ {{ when = {{ {paid} }}, value = 1 }} ]
+        {terminal}
+        parameters = {{ p = {{ values = "any", actual = 0.4 }}, q = {{ values = "any", actual = 0.7 }} }}
+        state = {{ x = "bool", y = "bool" }}
+        actions = {{ a = "bool" }}
+        next.x = [ {{ when = {{ a = true }}, p = "p" }}, {{ when = {{ y = true }}, p = 0.2 }}, {{ p = "q" }} ]
+        next.y = [ {{ when = {{ x = true }}, p = "p" }}, {{ when = {{ a = true }}, p = "q" }} ]""",
+        "product",
+    )
+    given = model, F(1, 2), describe(model).reward_range
+    learner = FRmax((7, 5), rewards="outcomes")
+    fast, plain = learner.agent(*given), FRmaxAgent(learner, *given)
+    for step in random_steps(model, random.Random(1), 14):
+        assert [fast.counts(*pair) for pair in model.pairs()] == [
+            plain.counts(*pair) for pair in model.pairs()
+        ]
+        assert behaviour(fast, range(4)) == behaviour(plain, range(4))
+        fast.observe(step)
+        plain.observe(step)
+    assert fast.learned() == 2
+
+
 def test_the_random_trees_choose_components_by_draws_and_draw_some_twice():
     chosen = twice = 0
     for model in map(random_model, SEEDS):
