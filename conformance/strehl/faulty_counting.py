@@ -1,14 +1,14 @@
 """Agents that count or estimate wrongly, each by overriding a step of the right one."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Self
 
 from pacmdp.conformance.strehl.parts import MeteredAgent, Parts
 from pacmdp.reference.agents.fast.strehl import FastFIE
-from pacmdp.reference.agents.strehl import Estimate, Tally
+from pacmdp.reference.agents.strehl import Estimate, Tally, is_known
 from pacmdp.reference.models.base import END, Problem
 from pacmdp.reference.models.trees import Component
 from pacmdp.reference.models.views import FactoredTree, FlatTree, ProductTree
@@ -84,12 +84,23 @@ class BonusSummed(MeteredAgent, FastFIE):
         return super().bonus(counts) and sum(map(self.bonus_term, range(len(counts)), counts), Fraction(0))
 
 
-class _OwnCounts(MeteredAgent):
-    """`counts` alone decides which pairs are known. It also keeps each pair's own samples, by factor."""
+class _KnownByCounts(MeteredAgent):
+    """`counts` decides which pairs are known, and may read any pair's."""
+
+    def row(self, state: int, action: int) -> Row:
+        counts = self.counts(state, action)
+        known = all(counts) if self.parts.has_bonus else is_known(counts, self.m)
+        return super().row(state, action) if known else Row(self.max_value)
+
+    def replan(self, changed: Iterable[tuple[int, int]] | None = None) -> None:
+        super().replan(None if self.parts.has_bonus else changed)  # A bonus reads `counts` too.
+
+
+class _OwnCounts(_KnownByCounts):
+    """It also keeps each pair's own samples, by factor."""
 
     def __init__(self, parts: Parts) -> None:
         super().__init__(parts)
-        self.needed = (1,) * len(self.m) if parts.has_bonus else self.m
         self.own: dict[tuple[int, int], Sequence[Counter[Hashable]]] = {}
 
     def own_counts(self, state: int, action: int) -> list[int]:
@@ -105,14 +116,10 @@ class _OwnCounts(MeteredAgent):
         ]
         if after != before:
             self.own[step.state, step.action] = after
-            self.replan()
+            self.replan([(step.state, step.action)])
 
     def estimate(self, component: Component) -> Tally:
         return self.samples.get(component, {})
-
-    def row(self, state: int, action: int) -> Row:
-        known = all(map(int.__ge__, self.counts(state, action), self.needed))
-        return super().row(state, action) if known else Row(self.max_value)
 
     def copy(self) -> Self:
         twin = super().copy()
@@ -127,7 +134,7 @@ class FlatCounts(_OwnCounts):
         return self.own_counts(state, action)
 
 
-class KnownWithAllActions(_OwnCounts):
+class KnownWithAllActions(_KnownByCounts):
     """A pair waits for the other actions of its state."""
 
     def counts(self, state: int, action: int) -> list[int]:
@@ -168,4 +175,4 @@ class OptimisticRewardOnly(MeteredAgent):
         unknown = self._is_unknown(step.state, step.action)
         super().learn(step)
         if unknown:
-            self.replan()
+            self.replan([])  # The rows of unknown pairs are never kept.

@@ -111,7 +111,7 @@ class FastFRmax(FRmaxAgent):
 
     def _in_a_row(self, draws: Sequence[VariableDraw]) -> list[Component]:
         """Every path makes these draws, so samples lead on as far as the first component that has none."""
-        found = {}
+        found: dict[Component, None] = {}
         for source, _ in draws:
             if isinstance(source, Component):
                 found[source] = None
