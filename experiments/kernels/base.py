@@ -18,7 +18,7 @@ class Repetition(NamedTuple):
 
     steps: those really made. After an early stop, later checkpoints repeat the totals at that step.
     learned: as `Agent.learned`.
-    kept_truth: whether the true parameter survived. None for an agent that has no parameters.
+    kept_truth: whether the true parameter survived. None if the agent has no list that could hold it.
     settled: learning is provably over, and the agent will make no further action mistake.
     """
 

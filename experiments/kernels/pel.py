@@ -3,7 +3,7 @@
 The values of all the lists lie side by side, each in a *slot*. A likelihood ratio within rounding of the
 threshold is compared with it exactly. There is one difference from the reference: an observation that would
 empty a list is ignored, where the reference refuses it. The run has by then lost the truth, and it goes on
-with the survivors that it had.
+with the survivors that it had. If the truth is off the family's grid, the reference ignores it too.
 """
 
 import decimal
@@ -40,7 +40,7 @@ _NEVER = np.iinfo(np.int64).max
 class LogLikelihoods(NamedTuple):
     """List i has the slots from `first[i]` up to `first[i + 1]`.
 
-    slots: by parameter, its slot in each list. truth: those of the true parameter.
+    slots: by parameter, its slot in each list. truth: those of the true parameter, or none if it is off the grid.
     kind: by entry of the `World`. Outcomes of one kind have the same likelihoods, and share a row of `logs`.
     logs: by kind and slot, the log-likelihood of one such outcome.
     alike: like `logs`. Slots of one list with the same number have exactly the same likelihood.
@@ -125,8 +125,10 @@ class PelKernel(Kernel):
             if _loop(*rule, lists, random, log, stop_early):
                 self._eliminate_exactly(lists, limit, rounding * (lists.place[_COUNTED] + 1))
         survives = lists.ended == _NEVER
-        kept_truth = bool(survives[likelihoods.truth].all())
-        settled = kept_truth and bool(self.ranking.is_safe[survives[likelihoods.slots].all(axis=1)].all())
+        kept_truth = bool(survives[likelihoods.truth].all()) if len(likelihoods.truth) else None
+        settled = kept_truth is not False and bool(
+            self.ranking.is_safe[survives[likelihoods.slots].all(axis=1)].all()
+        )
         learned = slots - int(survives.sum())
         return log.result(lists.place[_STEP], learned, kept_truth=kept_truth, settled=settled), lists.ended
 
@@ -196,8 +198,11 @@ def _likelihoods(
 ) -> tuple[LogLikelihoods, Sequence[Sequence[Sequence[Fraction]]], Integers]:
     """A kernel's `likelihoods`, `factors` and `parts`."""
     kinds: dict[tuple[tuple[Fraction, ...], ...], int] = {}
+    impossible = [[Fraction(0)] * size for size in members.family.parameter_sets()]
     kind = [
-        kinds.setdefault(tuple(map(tuple, members.likelihoods(state, action)[outcome])), len(kinds))
+        kinds.setdefault(
+            tuple(map(tuple, members.likelihoods(state, action).get(outcome, impossible))), len(kinds)
+        )
         for row, state in enumerate(world.states)
         for action in range(world.arrays.actions)
         for outcome in world.outcomes(row, action)
@@ -226,7 +231,7 @@ def _likelihoods(
         parts = np.array([[(own, k)] for own, count in enumerate(members.list_sizes) for k in range(count)])
     else:
         parts = np.array([[*enumerate(own)] for own in np.transpose(members.component_values).tolist()])
-    truth = slots[members.family.actual].copy()
+    truth = np.zeros(0, np.int64) if members.family.off_grid else slots[members.family.actual].copy()
     return LogLikelihoods(first, slots, truth, np.array(kind), logs, alike, rounding), tuple(kinds), parts
 
 
@@ -248,7 +253,7 @@ def _loop(
     place, checked = np.zeros(len(ranking.actions), np.int64), np.zeros(len(ranking.actions), np.int64)
     saved, eliminations, in_doubt = lists.place, 1, False
     step, row, mistakes, earned = saved[_STEP], saved[_ROW], saved[_MISTAKES], lists.earned[0]
-    stopped, last_step = stop_early and _is_over(likelihoods, lists), step + 4 * WORK_IN_A_SLICE
+    stopped, last_step = stop_early and _is_over(ranking, likelihoods, lists), step + 4 * WORK_IN_A_SLICE
     while saved[_MARK] < len(checkpoints) and step < last_step:
         pause = checkpoints[saved[_MARK]]
         while step < pause and step < last_step and not stopped:
@@ -273,7 +278,7 @@ def _loop(
                 last_step = step if in_doubt else last_step - work
                 if eliminated:
                     eliminations += 1
-                    stopped = stop_early and not in_doubt and _is_over(likelihoods, lists)
+                    stopped = stop_early and not in_doubt and _is_over(ranking, likelihoods, lists)
         if step == pause or stopped:
             amc[saved[_MARK]], reward[saved[_MARK]] = mistakes, earned
             saved[_MARK] += 1
@@ -293,13 +298,16 @@ def _first_survivor(parameters: Integers, place: int, slots: Integers, ended: In
 
 
 @compiled
-def _is_over(likelihoods: LogLikelihoods, lists: _Lists) -> bool:
-    singletons = True
-    for own in range(len(lists.end)):
-        if lists.ended[likelihoods.truth[own]] != _NEVER:
+def _is_over(ranking: Ranking, likelihoods: LogLikelihoods, lists: _Lists) -> bool:
+    """Whether the truth is lost, or one parameter is left and it makes no mistake."""
+    for slot in likelihoods.truth:
+        if lists.ended[slot] != _NEVER:
             return True
-        singletons &= lists.end[own] == likelihoods.first[own] + 1
-    return singletons
+    for own in range(len(lists.end)):
+        if lists.end[own] > likelihoods.first[own] + 1:
+            return False
+    parameters = ranking.parameters[0]
+    return bool(ranking.is_safe[parameters[_first_survivor(parameters, 0, likelihoods.slots, lists.ended)]])
 
 
 @inlined

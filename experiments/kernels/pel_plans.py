@@ -49,7 +49,7 @@ class _WithoutTwins(Members):
 
 def rank_members(world: World, members: Members) -> Ranking:
     """Exact: where proved float bounds leave an action or an order open, the members are solved."""
-    plans, states = Plans(members, world.gamma), states_of_any_member(members, list(members.family.start))
+    plans, states = Plans(members, world.gamma), states_of_any_member(members, list(world.states))
     bounds = estimate(_WithoutTwins(members), world.gamma, states)
     rows = np.searchsorted(states, world.states)
     low, high, actions = bounds.low.T[rows], bounds.high.T[rows], bounds.action.T[rows]

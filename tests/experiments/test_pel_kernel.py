@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rule_specs import random_spec
 
-from pacmdp import ListedFamily, TableModel, check, load
+from pacmdp import ListedFamily, TableModel, check, load, make_agent, simulate
 from pacmdp.experiments.kernels.pel import pel_kernels
 from pacmdp.experiments.world import build_world
+from pacmdp.formats.toml import parse_toml
 from pacmdp.formats.traces.writer import StepWriter, trace_writer
 from pacmdp.reference.agents.fast.pel import d_pel, pel
 from pacmdp.reference.algorithms.pel import DPEL, PEL
@@ -166,3 +167,30 @@ def test_optimism_is_exact_where_floats_cannot_tell():
     for lead, action in [(F(1, 10**30), 1), (F(0), 0), (-F(1, 10**30), 0)]:
         family, world = bandit([F(1, 4), HALF + lead], [HALF, F(1, 4)])
         assert pel_kernel(world, family, HALF, False).record(0, 0, 1).steps[0, 1] == action
+
+
+OFF_GRID = """
+discount = 0.5
+parameters.p = { values = %s, actual = %s }
+state.x = "bool"
+actions.risk = "bool"
+next.x = [ { when = { risk = true }, p = "p" }, { p = 0 } ]
+reward = [ { when = { "x'" = true }, value = 1 }, { when = { risk = false }, value = 0.4 } ]
+"""
+
+
+@pytest.mark.parametrize("algorithm", ["pel", "d-pel"])
+@pytest.mark.parametrize("grid", [[0.2, 0.7], [0, 1], [0], [1], [0, 0.1, 1]], ids=str)
+def test_a_truth_off_the_grid_is_played_as_the_exact_agent_plays_it(algorithm, grid):
+    family = parse_toml(OFF_GRID % (grid, 0.45), "risk")
+    world = build_world(family.true_model(), HALF, F(0))
+    kernel = pel_kernel(world, family, HALF, algorithm == "d-pel")
+    for seed in range(4):
+        agent = make_agent(family, algorithm, delta=HALF)
+        for step in world.steps(kernel.record(seed, 0, 60)):
+            assert (step.action, step.plausible) == (agent.act(step.state), agent.plausible())
+            agent.observe(step)
+    job = {"algorithm": algorithm, "delta": HALF, "runs": 20, "steps": 500}
+    whole, early = simulate(family, **job), simulate(family, **job, stop_early=True)
+    assert (whole.success, whole.within_bound) == (None, None)
+    assert (early.amc, early.settled) == (whole.amc, whole.settled)

@@ -92,3 +92,26 @@ def test_nothing_is_learned_or_mistaken_after_settling(rng):
     kernel = build(random_model(rng, hard=False), m=rng.randint(1, 60), gamma=F(3, 4))[1]
     early, whole = (kernel.run(0, 0, [10, 5000], stop_early=stop) for stop in (True, False))
     assert (early.amc, early.learned, early.settled) == (whole.amc, whole.learned, whole.settled)
+
+
+def test_runs_at_the_support_routes_m_stay_within_its_bound_and_runs_at_m_1_do_not():
+    # One unknown chance, drawn twice in a step. Trying both coins pays 9/16, and the safe action 1/4.
+    coins = parse_toml(
+        """discount = 0.5
+        parameters.p = { values = "any", actual = 0.75 }
+        state = { x = "bool", y = "bool" }
+        actions.toss = "bool"
+        next.x = [ { when = { toss = true }, p = "p" }, { p = 0 } ]
+        next.y = [ { when = { toss = true }, p = "p" }, { p = 0 } ]
+        reward = [ { when = { "x'" = true, "y'" = true }, value = 1 }, { when = { toss = false }, value = 0.25 } ]
+        """,
+        "coins",
+    )
+    asked = {"algorithm": "f-rmax", "epsilon": "1/4", "delta": "0.1"}
+    route = pacmdp.bound(coins, **asked).algorithms["f-rmax"].routes["support"]
+    result = pacmdp.simulate(coins, **asked, runs=60, steps=2 * route.mistakes, stop_early=True)
+    assert (result.settings.m, result.settings.mistake_bound) == (route.m, route.mistakes)
+    assert result.within_bound.low > 0.9
+    assert result.settled.value == 1
+    hasty = pacmdp.simulate(coins, **asked, m=1, runs=60, steps=2 * route.mistakes, stop_early=True)
+    assert max(each.amc[-1] for each in hasty.repetitions) > route.mistakes
