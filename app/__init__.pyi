@@ -2,6 +2,8 @@ from .api.agents import make_agent as make_agent
 from .api.bound import BoundResult as BoundResult
 from .api.bound import bound as bound
 from .api.calibrate import calibrate as calibrate
+from .api.certify import Certifier as Certifier
+from .api.certify import certify as certify
 from .api.check import check as check
 from .api.check_planner import PlannerResult as PlannerResult
 from .api.check_planner import check_planner as check_planner
@@ -22,6 +24,7 @@ from .api.vectors import vectors as vectors
 from .api.verify import evaluate_claim as evaluate_claim
 from .api.verify import verify as verify
 from .bounds.catalogue import formula as formula
+from .bounds.certify.certificate import Certificate as Certificate
 from .conformance.result import CheckResult as CheckResult
 from .formats.arrays import from_arrays as from_arrays
 from .formats.gym import from_gym as from_gym

@@ -14,7 +14,7 @@ from pacmdp.formats.planner_table import kind_of, read_planner_table
 from pacmdp.formats.traces.cells import folded
 from pacmdp.reference.errors import InputError, LimitError, located, quoted
 from pacmdp.reference.exact import brief, exact
-from pacmdp.reference.models.base import Model
+from pacmdp.reference.models.base import Problem
 
 MAX_BYTES = 200_000_000
 
@@ -39,7 +39,7 @@ class PlannerOutput(NamedTuple):
     unjudged: tuple[str, ...] = ()
 
 
-def read_planner_output(path: Path, unnamed: str, model: Model, gamma: Fraction) -> PlannerOutput:
+def read_planner_output(path: Path, unnamed: str, model: Problem, gamma: Fraction) -> PlannerOutput:
     """All that the file holds. Entries that it gives no name are of the kind `unnamed`."""
     with reading(path):
         if path.stat().st_size > MAX_BYTES:
@@ -57,7 +57,7 @@ def read_planner_output(path: Path, unnamed: str, model: Model, gamma: Fraction)
     raise InputError(str(path), "its name does not say its format", "Use .json, .csv or .npy.")
 
 
-def named_parts(document: Any, place: str, unnamed: str, model: Model, gamma: Fraction) -> PlannerOutput:
+def named_parts(document: Any, place: str, unnamed: str, model: Problem, gamma: Fraction) -> PlannerOutput:
     """The V, Q and policies that a mapping holds by name. Anything else is one part of the kind `unnamed`."""
     if not isinstance(document, Mapping) or not any(
         isinstance(key, str) and kind_of(key) for key in document
@@ -85,7 +85,7 @@ def named_parts(document: Any, place: str, unnamed: str, model: Model, gamma: Fr
     return PlannerOutput(parts, tuple(unjudged))
 
 
-def _is_by_state(held: Any, model: Model) -> bool:
+def _is_by_state(held: Any, model: Problem) -> bool:
     listed = isinstance(held, list | tuple | Mapping) or np.ndim(held) > 0
     return listed and isinstance(held, Sized) and len(held) == model.states.size
 

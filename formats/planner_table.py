@@ -11,7 +11,7 @@ from pacmdp.formats.traces import cells
 from pacmdp.formats.traces.cells import ElementReader, folded
 from pacmdp.reference.errors import InputError, located, quoted
 from pacmdp.reference.exact import fraction_text
-from pacmdp.reference.models.base import Model
+from pacmdp.reference.models.base import Problem
 
 Rows: TypeAlias = Sequence[Sequence[str]]
 # A kind of entry, and the action that it is for, if it has a column for each.
@@ -35,7 +35,7 @@ def kind_of(name: str) -> str | None:
     return next((kind for kind, names in _NAMES.items() if re.fullmatch(names, plain)), None)
 
 
-def read_planner_table(path: Path, unnamed: str, model: Model) -> dict[str, Any]:
+def read_planner_table(path: Path, unnamed: str, model: Problem) -> dict[str, Any]:
     """By kind, each state's entries. Columns that name no kind are of the kind `unnamed`."""
     rows = []
     with open_lines(path) as lines:
@@ -71,7 +71,7 @@ def _counts(column: Sequence[str]) -> bool:
     return all(cell.removesuffix(".0") == str(place) for place, cell in enumerate(column))
 
 
-def _by_position(rows: Rows, kind: str, model: Model, *, commas: bool) -> list[list[Fraction]]:
+def _by_position(rows: Rows, kind: str, model: Problem, *, commas: bool) -> list[list[Fraction]]:
     width, actions = len(rows[0]), model.actions.size
     numbers = [[cells.number(cell, "") for cell in row] for row in rows]
     first = [row[0] for row in numbers]
@@ -88,7 +88,7 @@ def _by_position(rows: Rows, kind: str, model: Model, *, commas: bool) -> list[l
     return numbers
 
 
-def _variable(name: str, model: Model) -> str | None:
+def _variable(name: str, model: Problem) -> str | None:
     """The state variable that a column holds, as `x` or as `state.x`."""
     plain = folded(name)
     if not plain.startswith("state.") and (kind_of(name) or plain in _STATE_NAMES):
@@ -97,7 +97,7 @@ def _variable(name: str, model: Model) -> str | None:
     return next((own for own in names if folded(own) == plain.removeprefix("state.")), None)
 
 
-def _by_header(names: list[str], rows: Rows, unnamed: str, model: Model) -> dict[str, Any]:
+def _by_header(names: list[str], rows: Rows, unnamed: str, model: Problem) -> dict[str, Any]:
     states, others = _states(names, rows, model)
     if len(set(states)) < len(states):
         return _by_pair(names, others, states, rows, model)
@@ -125,7 +125,7 @@ def _by_header(names: list[str], rows: Rows, unnamed: str, model: Model) -> dict
     }
 
 
-def _states(names: list[str], rows: Rows, model: Model) -> tuple[list[int], list[int]]:
+def _states(names: list[str], rows: Rows, model: Problem) -> tuple[list[int], list[int]]:
     """Each row's state, and the columns that do not say which it is."""
     reader, plain = ElementReader(model.states), list(map(folded, names))
     variables = {at: name for at, own in enumerate(names) if (name := _variable(own, model))}
@@ -152,7 +152,7 @@ def _states(names: list[str], rows: Rows, model: Model) -> tuple[list[int], list
     return readings[0] if readings else list(range(len(rows))), others
 
 
-def _role(name: str, unnamed: str, model: Model) -> Role | None:
+def _role(name: str, unnamed: str, model: Problem) -> Role | None:
     if kind := kind_of(name):
         return kind, None
     if numbered := _NUMBERED.fullmatch(folded(name)):
@@ -169,7 +169,7 @@ def _role(name: str, unnamed: str, model: Model) -> Role | None:
     return (kind, action) if kind else None
 
 
-def _entry(row: Sequence[str], kind: str, columns: dict[int | None, int], state: int, model: Model) -> Any:
+def _entry(row: Sequence[str], kind: str, columns: dict[int | None, int], state: int, model: Problem) -> Any:
     where = f"state {fraction_text(state)}"
     if None in columns and kind == "policy":
         return _action(row[columns[None]], where, model)
@@ -178,7 +178,7 @@ def _entry(row: Sequence[str], kind: str, columns: dict[int | None, int], state:
     return {action: cells.number(row[at], where) for action, at in columns.items()}
 
 
-def _action(cell: str, where: str, model: Model) -> int:
+def _action(cell: str, where: str, model: Problem) -> int:
     """A number is always an index, as in every other form of a policy."""
     if cell[0].isdigit():
         return cells.index(cell, model.actions.size, f"{where}, action")
@@ -186,7 +186,7 @@ def _action(cell: str, where: str, model: Model) -> int:
 
 
 def _by_pair(
-    names: list[str], others: list[int], states: list[int], rows: Rows, model: Model
+    names: list[str], others: list[int], states: list[int], rows: Rows, model: Problem
 ) -> dict[str, Any]:
     """A row for each state and action, with its Q, its chance or both."""
     action_at = next((at for at in others if folded(names[at]) in ("a", "action")), None)

@@ -5,6 +5,10 @@ from fractions import Fraction
 from typing import NamedTuple
 
 
+class Unstated(int):
+    """The 0 of coupling values that were left out, which `Certifier` must not take for ones that were seen."""
+
+
 class Step(NamedTuple):
     """States, actions and coupling values are indices, and the reward is in the model's units.
 
@@ -21,7 +25,7 @@ class Step(NamedTuple):
     next_state: int
     terminated: bool = False
     truncated: bool = False
-    coupling: int = 0
+    coupling: int = Unstated()
     q: Sequence[Fraction | float] | None = None
     plausible: Sequence[Sequence[int]] | None = None
     chosen: int | None = None

@@ -17,7 +17,7 @@ from pacmdp.formats.planner_output import Part, PlannerOutput, named_parts, read
 from pacmdp.reference.display import Displayed
 from pacmdp.reference.errors import InputError, located, quoted
 from pacmdp.reference.exact import Number, brief, exact, fraction_text, show_count, whole
-from pacmdp.reference.models.base import Model, acting_model
+from pacmdp.reference.models.base import Problem, acting_model
 from pacmdp.reference.planning.policies import Policy
 from pacmdp.reference.planning.tabulate import tabulate
 from pacmdp.reference.settings import not_negative
@@ -85,7 +85,15 @@ def check_planner(
     )
 
 
-def _gather(values: Any, policy: Any, model: Model, gamma: Fraction) -> tuple[list[Part], list[str]]:
+def planner_policy(source: Any, model: Problem, gamma: Fraction, states: Collection[int]) -> Policy:
+    """The one policy in `source`, which has any form that `check_planner` takes."""
+    parts = [part for part in _gather(None, source, model, gamma)[0] if not part.holds_values]
+    if len(parts) > 1:
+        raise InputError(parts[1].source, "it is a second policy", "Keep one.")
+    return _read_choices(parts[0], model, states)
+
+
+def _gather(values: Any, policy: Any, model: Problem, gamma: Fraction) -> tuple[list[Part], list[str]]:
     """All that the two arguments hold, and notes on whatever in them cannot be judged."""
     parts: dict[tuple[str, bool], Part] = {}
     notes: dict[str, None] = {}
@@ -106,7 +114,7 @@ def _gather(values: Any, policy: Any, model: Model, gamma: Fraction) -> tuple[li
     return list(parts.values()), list(notes)
 
 
-def _read_estimates(part: Part, model: Model, states: Collection[int]) -> Estimates:
+def _read_estimates(part: Part, model: Problem, states: Collection[int]) -> Estimates:
     rows = _rows(part, model, states)
     with located(part.source):
         widths = {len(row) for row in rows.values()}
@@ -117,7 +125,7 @@ def _read_estimates(part: Part, model: Model, states: Collection[int]) -> Estima
         return {state: [exact(each, _at(state)) for each in row] for state, row in rows.items()}
 
 
-def _read_choices(part: Part, model: Model, states: Collection[int]) -> Policy:
+def _read_choices(part: Part, model: Problem, states: Collection[int]) -> Policy:
     if callable(part.entries):
         return read_policy(part.entries, model, states)
     rows = _rows(part, model, states, missing=0)
@@ -129,7 +137,7 @@ def _read_choices(part: Part, model: Model, states: Collection[int]) -> Policy:
 
 
 def _rows(
-    part: Part, model: Model, states: Collection[int], missing: int | None = None
+    part: Part, model: Problem, states: Collection[int], missing: int | None = None
 ) -> dict[int, list[Any]]:
     """Each state's one entry, or entry an action. `missing` fills a mapping's gaps."""
     with located(part.source):

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from pacmdp.reference import laws
 from pacmdp.reference.errors import InputError
 from pacmdp.reference.exact import Number, brief, fraction_text, show_count, whole
-from pacmdp.reference.models.base import Model
+from pacmdp.reference.models.base import Problem
 from pacmdp.reference.planning.policies import Policy
 from pacmdp.reference.settings import listed
 
@@ -15,7 +15,7 @@ Choice: TypeAlias = Number | Mapping[int, Number]
 PolicySource: TypeAlias = Number | Iterable[Choice] | Mapping[int, Choice] | Callable[[int], Choice]
 
 
-def read_policy(policy: PolicySource, model: Model, states: Collection[int]) -> Policy:
+def read_policy(policy: PolicySource, model: Problem, states: Collection[int]) -> Policy:
     """The checked choice at each of `states`."""
     choose = _as_function(policy, model)
     return {
@@ -24,7 +24,7 @@ def read_policy(policy: PolicySource, model: Model, states: Collection[int]) -> 
     }
 
 
-def _as_function(policy: Any, model: Model) -> Callable[[int], Any]:
+def _as_function(policy: Any, model: Problem) -> Callable[[int], Any]:
     if callable(policy):
         function: Callable[[int], Any] = policy
         return function

@@ -7,7 +7,19 @@ import typer
 from typer.core import TyperGroup
 
 from pacmdp import __version__
-from pacmdp.cli import bounds, calibrate, check, check_planner, reproduce, run, simulate, solve, teach, verify
+from pacmdp.cli import (
+    bounds,
+    calibrate,
+    certify,
+    check,
+    check_planner,
+    reproduce,
+    run,
+    simulate,
+    solve,
+    teach,
+    verify,
+)
 from pacmdp.cli.paths import guarded
 
 
@@ -40,6 +52,7 @@ for command in (
     simulate.simulate,
     reproduce.reproduce,
     calibrate.calibrate,
+    certify.certify,
     check_planner.check_planner,
 ):
     app.command()(guarded(command))

@@ -16,11 +16,13 @@ from pacmdp.api.simulate import Simulation
 from pacmdp.api.solve import SolveResult
 from pacmdp.api.sweep import Sweep
 from pacmdp.api.verify import ClaimResult, Evaluation, Verification
+from pacmdp.bounds.certify.certificate import Certificate
 from pacmdp.bounds.route import Route
 from pacmdp.conformance.result import CheckResult
 from pacmdp.reference.exact import show, show_count
 from pacmdp.render.bound_text import basis_text, bound_text, sample_size_text
 from pacmdp.render.calibration import calibration_text
+from pacmdp.render.certificate import certificate_text
 from pacmdp.render.check import check_text
 from pacmdp.render.description import description_text
 from pacmdp.render.explanation import explanation_text
@@ -73,6 +75,7 @@ def _sweep_html(sweep: Sweep) -> str:
 _TEXTS: dict[type, Callable[[Any], str]] = {
     BoundResult: bound_text,
     Calibration: calibration_text,
+    Certificate: certificate_text,
     CheckResult: check_text,
     ClaimResult: claim_text,
     Description: partial(description_text, limit=_ROWS),

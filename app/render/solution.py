@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
+from functools import partial
 from typing import Any, TypeVar
 
 from pacmdp.api.solve import SolveResult
@@ -89,28 +90,32 @@ def _optimal_text(found: SolveResult, state: int) -> str:
 
 def solution_document(found: SolveResult) -> Document:
     """Every value exactly, with the inputs."""
-
-    def by_state(items: Mapping[int, T] | None, write: Callable[[T], Any]) -> Any:
-        if items is None:
-            return None
-        if found.states.size > MAX_LISTED_STATES:
-            return {fraction_text(state): write(item) for state, item in items.items()}
-        return [write(items[state]) if state in found.values else None for state in range(found.states.size)]
-
+    listed = partial(by_state, found.states.size)
     return {
         "version": found.version,
         "model": found.model,
         "parameter": None if found.parameter is None else size(found.parameter),
         "gamma": value(found.gamma),
         "horizon": found.horizon,
-        "policy": by_state(found.policy, _choice),
+        "policy": listed(found.policy, choice_document),
         "start_value": value(found.start_value),
-        "values": by_state(found.values, value),
-        "optimal_actions": by_state(found.optimal_actions, list),
-        "q": by_state(found.q, values),
+        "values": listed(found.values, value),
+        "optimal_actions": listed(found.optimal_actions, list),
+        "q": listed(found.q, values),
         "notes": list(found.notes),
     }
 
 
-def _choice(choice: int | Mapping[int, Fraction]) -> int | Document:
+def by_state(states: int, items: Mapping[int, T] | None, write: Callable[[T], Any]) -> Any:
+    """A list with null in the gaps, or for a model with very many `states` an object keyed by index."""
+    if items is None:
+        return None
+    if states > MAX_LISTED_STATES:
+        return {fraction_text(state): write(item) for state, item in items.items()}
+    present = set(items)
+    return [write(items[state]) if state in present else None for state in range(states)]
+
+
+def choice_document(choice: int | Mapping[int, Fraction]) -> int | Document:
+    """An action, or the exact probability of each."""
     return choice if isinstance(choice, int) else {str(action): value(p) for action, p in choice.items()}

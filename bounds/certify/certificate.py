@@ -44,7 +44,10 @@ class Certificate(Displayed):
     draws_needed: an estimate of the draws a component with which it would be, if it is not.
     components: those with more than one possible outcome, the most doubtful first.
     conditions: what the bounds assume of the model and the data.
-    curve: (steps, loss) as the data grew, if it was asked for.
+    planned: whether the policy was planned from the data, and not given.
+    in_order: whether the steps came one by one, with no `count`.
+    curve: (steps, loss) as the data grew, if it was asked for. Unless they are `in_order`, all points but the last
+        are estimates, from counts scaled down in proportion.
     """
 
     model: str
@@ -53,6 +56,8 @@ class Certificate(Displayed):
     epsilon: Fraction | None
     m: int | None
     steps: int
+    in_order: bool
+    planned: bool
     loss: Fraction
     start_loss: Fraction
     start_value: tuple[Fraction, Fraction]

@@ -15,13 +15,19 @@ _CLOSE_ENOUGH = 1.2
 
 def topped_up(counts: Sequence[Sequence[int]], draws: int) -> list[int]:
     """The counts if each component had at least `draws`, at its present frequencies or else at equal ones."""
-    scaled = []
-    for seen in counts:
-        weights = seen if any(seen) else [1] * len(seen)
-        own = [each * max(draws, sum(seen)) // sum(weights) for each in weights]
-        own[own.index(max(own))] += max(draws, sum(seen)) - sum(own)
-        scaled += own
-    return scaled
+    return [each for seen in counts for each in _scaled(seen, max(draws, sum(seen)))]
+
+
+def thinned(counts: Sequence[Sequence[int]], factor: int) -> list[int]:
+    """The counts if each component had `factor` times fewer draws, at its present frequencies."""
+    return [each for seen in counts for each in _scaled(seen, sum(seen) // factor)]
+
+
+def _scaled(seen: Sequence[int], draws: int) -> list[int]:
+    weights = seen if any(seen) else [1] * len(seen)
+    own = [each * draws // sum(weights) for each in weights]
+    own[own.index(max(own))] += draws - sum(own)
+    return own
 
 
 def least_draws(loss_with: Callable[[int], float], epsilon: float, start: int) -> int | None:

@@ -1,5 +1,6 @@
 """Takes steps one at a time, and says at any moment what they prove."""
 
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
@@ -8,7 +9,7 @@ import numpy as np
 from pacmdp.bounds.certify.box import Box
 from pacmdp.bounds.certify.certificate import Certificate, ComponentData
 from pacmdp.bounds.certify.counts import MAX_DRAWS, Counts
-from pacmdp.bounds.certify.outlook import least_draws, rejects_every_member, topped_up
+from pacmdp.bounds.certify.outlook import least_draws, rejects_every_member, thinned, topped_up
 from pacmdp.bounds.certify.search import MIXING_GRID, Found, Search
 from pacmdp.reference.errors import LimitError
 from pacmdp.reference.exact import Rounding, to_decimal
@@ -20,6 +21,7 @@ from pacmdp.reference.planning.policies import Policy
 from pacmdp.reference.step import Step
 
 _DIGITS = 10
+_CURVE_POINTS = 12
 _LEAST_DELTA = Fraction(1, 10**100)
 _MODEL_CONDITIONS = (
     "The model's structure is right: its draws are independent, and those of one component follow one law that"
@@ -49,12 +51,27 @@ class StepData:
             raise LimitError("m", "it is too large", f"Use at most {MAX_DRAWS:,}.")
         self.problem, self.gamma, self.delta, self.m = problem, gamma, delta, m
         self.graph = DrawGraph(problem, OutcomeTree(problem) if flat else own_tree(problem))
-        self.counts = Counts(self.graph, m)
+        self.counts = Counts(self.graph, problem.states, m)
         self._search = Search(self.graph, gamma)
+        self._snapshots, self._next_snapshot = deque[tuple[int, list[int]]](maxlen=_CURVE_POINTS), 1
 
     def add(self, step: Step, count: int | None = None) -> None:
         """One step, or `count` such steps in no known order."""
         self.counts.add(step, count)
+        if self.counts.steps >= self._next_snapshot:
+            self._snapshots.append((self.counts.steps, self.counts.by_cell.copy()))
+            self._next_snapshot = 2 * self.counts.steps
+
+    def curve(self, policy: Policy | None = None, *, mix: bool = False) -> list[tuple[int, Fraction]]:
+        """(steps, loss) at doubling steps before the last.
+
+        Totals have no first half. With any, all counts are halved in proportion, and the losses are estimates.
+        """
+        steps, earlier = self.counts.steps, list(self._snapshots)
+        if not self.counts.in_order:
+            seen, halvings = self.counts.of_each(), range(_CURVE_POINTS, 0, -1)
+            earlier = [(steps >> k, thinned(seen, 2**k)) for k in halvings]
+        return [(at, self.loss(counts, policy, mix=mix)) for at, counts in earlier if 0 < at < steps]
 
     def loss(self, counts: Sequence[int], policy: Policy | None = None, *, mix: bool = False) -> Fraction:
         """The bound at the worst state, for any counts by cell."""
@@ -87,6 +104,8 @@ class StepData:
             epsilon=epsilon,
             m=self.m,
             steps=self.counts.steps,
+            in_order=self.counts.in_order,
+            planned=policy is None,
             loss=worst,
             start_loss=at_start(loss, "up"),
             start_value=(at_start(low, "down"), at_start(high, "up")),

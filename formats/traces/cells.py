@@ -12,7 +12,7 @@ from typing import Any
 
 from pacmdp.formats.tables import with_decimal_point
 from pacmdp.reference.errors import InputError, quoted, suggest
-from pacmdp.reference.exact import exact
+from pacmdp.reference.exact import exact, whole
 from pacmdp.reference.variables import Space, Variable, label
 
 TRUTHS = {"true": True, "false": False}
@@ -52,6 +52,19 @@ def index(cell: object, size: int, where: str) -> int:
         last = f"{size - 1}" if size < 10**18 else "the last"
         raise InputError(where, f"there is no index {quoted(cell)}", f"Use a whole number from 0 to {last}.")
     return found.numerator
+
+
+def count(cell: object, where: str) -> int | None:
+    """How many times a step happened, or None for a blank."""
+    if is_blank(cell):
+        return None
+    if isinstance(cell, str) and _MAYBE_THOUSANDS.fullmatch(cell.strip().replace(".", ",")):
+        raise InputError(
+            where,
+            f"the mark in {quoted(cell)} may be a decimal mark or a thousands separator",
+            "Write only digits.",
+        )
+    return whole(number(cell, where), where, least=0)
 
 
 def real(cell: object, where: str) -> float:

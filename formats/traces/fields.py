@@ -4,10 +4,11 @@ Matching a step to that outcome also fills in what the log left out.
 """
 
 import difflib
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from pacmdp.formats.traces import cells
 from pacmdp.formats.traces.cells import ElementReader, folded
@@ -18,7 +19,8 @@ from pacmdp.reference.step import Step
 
 REQUIRED = ("state", "action", "reward", "next_state")
 VALUES = ("q", "plausible")
-_OPTIONAL = ("terminated", "truncated", "done", "coupling", "chosen")
+_OPTIONAL = ("terminated", "truncated", "done", "coupling", "chosen", "count")
+TRANSITION = (*REQUIRED, *_OPTIONAL)
 _FIELDS = {folded(field): field for field in (*REQUIRED, *_OPTIONAL, *VALUES)}
 _USUAL_NAMES = {
     "state": ("s", "obs", "observation"),
@@ -26,6 +28,11 @@ _USUAL_NAMES = {
     "reward": ("r",),
     "next_state": ("ns", "s2", "s'", "sp", "nextobs", "nextobservation"),
 }
+# pandas names the totals of `groupby(...).size()` either "size" or 0.
+_LIKE_COUNT = re.compile(
+    r"0|n|cnt|num(ber)?|size|times|total|weights?|freq(uency)?|multiplicity|repeats|proportion|prob(ability)?"
+    r"|(n|num)?(visits|occurrences|samples)|(n|num|visit|transition)?counts?([(\[].*)?"
+)
 
 
 def field_of(name: str) -> str | None:
@@ -61,13 +68,25 @@ def _is_empty(cell: object) -> bool:
     return not cell.strip() if isinstance(cell, str) else cells.is_blank(cell)
 
 
-def transition_columns(names: Sequence[str], required: Iterable[str]) -> Columns:
-    """The columns that say what happened. A missing one is refused, with its likeliest misspelling."""
+def require_columns(names: Sequence[str], required: Iterable[str]) -> None:
+    """Refuse a missing field, with its likeliest misspelling."""
     present = set(map(field_of, names))
     for field in required:
         if field not in present:
             raise InputError("", f"there is no {quoted(field)}", _hint(field, names))
-    return Columns(names, (*REQUIRED, *_OPTIONAL))
+
+
+def refuse_misnamed_count(names: Sequence[str]) -> None:
+    """Totals under another name would each be read as one step, which distorts every frequency."""
+    if "count" in map(field_of, names):
+        return
+    for name in names:
+        if _LIKE_COUNT.fullmatch(folded(name)) or difflib.get_close_matches(folded(name), ["count"], 1, 0.8):
+            raise InputError(
+                "",
+                f"{quoted(name)} may say how many times each step happened",
+                "If it does, rename it count. If not, leave it out.",
+            )
 
 
 def _hint(field: str, names: Sequence[str]) -> str:
@@ -96,10 +115,24 @@ class Logged(NamedTuple):
     coupling: int | None = None
 
 
-class Matcher:
-    """Finds the model's outcome for a logged transition. A family allows what a member or its true model does."""
+OutcomesInto: TypeAlias = Callable[[int, int, int, int | None], Sequence[Outcome]]
 
-    def __init__(self, problem: Problem, *, tolerance: Fraction, needs_coupling: bool) -> None:
+
+class Matcher:
+    """Finds the model's outcome for a logged transition. A family allows what a member or its true model does.
+
+    outcomes_into: what is possible instead, given the state, the action, the next state and any coupling values.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        *,
+        tolerance: Fraction,
+        needs_coupling: bool,
+        outcomes_into: OutcomesInto | None = None,
+    ) -> None:
+        self._outcomes_into = outcomes_into
         self._problem, self._tolerance, self._needs_coupling = problem, tolerance, needs_coupling
         self._family_outcomes = lru_cache(_CACHED_PAIRS)(self._list_family_outcomes)
 
@@ -113,22 +146,26 @@ class Matcher:
             if not possible:
                 raise self._wrong_ending(logged)
         possible = self._paying(logged, possible)
+        if len(possible) == 1:
+            return possible[0]
         if len({each.terminated for each in possible}) > 1:
             raise InputError(
                 "",
                 f"{self._move(logged)} may or may not end the episode, and the trace does not say",
                 "Log terminated, apart from truncated.",
             )
-        if self._needs_coupling and len(possible) > 1:
+        if self._needs_coupling:
             names = ", ".join(variable.name for variable in self._problem.coupling.variables)
             raise InputError(
                 "coupling",
                 f"it is missing, and {len(possible)} values fit {self._move(logged)}",
-                f"Log coupling ({quoted(names)}): what the agent learns depends on it.",
+                f"Log coupling ({quoted(names)}): what is learned depends on it.",
             )
         return possible[0]
 
     def _possible(self, logged: Logged, coupling: int | None) -> Sequence[Outcome]:
+        if self._outcomes_into is not None:
+            return self._outcomes_into(logged.state, logged.action, logged.next_state, coupling)
         if isinstance(self._problem, Model):
             return self._problem.outcomes_into(logged.state, logged.action, logged.next_state, coupling)
         outcomes = self._family_outcomes(logged.state, logged.action).get(logged.next_state, [])
@@ -217,39 +254,45 @@ class FieldReader:
 
     def __init__(self, problem: Problem, matcher: Matcher) -> None:
         self._problem, self._matcher = problem, matcher
-        self._states, self._actions = ElementReader(problem.states), ElementReader(problem.actions)
-        self._coupling = ElementReader(problem.coupling)
         self.required = [field for field in REQUIRED if field != "action" or problem.actions.variables]
+        states, actions = ElementReader(problem.states).read, ElementReader(problem.actions).read
+        self._readers: dict[str, Callable[[Any, str], Any]] = {
+            **dict.fromkeys(("state", "next_state"), states),
+            **dict.fromkeys(("action", "chosen"), actions),
+            **dict.fromkeys(("terminated", "truncated", "done"), cells.flag),
+            "reward": _total,
+            "coupling": ElementReader(problem.coupling).read
+            if problem.coupling.variables
+            else lambda *_: None,
+            "count": cells.count,
+        }
 
-    def transition(self, fields: Fields) -> Step:
-        """The step, without the agent's values."""
-        for field in self.required:
-            if field not in fields:
-                raise InputError(field, "it is empty", "Give it on every step.")
-        terminated, truncated, done = (
-            cells.flag(fields.get(name), name) for name in ("terminated", "truncated", "done")
-        )
+    def read(self, field: str, fields: Fields) -> Any:
+        """One field of a transition, or None if it is left out."""
+        if field in fields:
+            return self._readers[field](fields[field], field)
+        if field in self.required:
+            raise InputError(field, "it is empty", "Give it on every step.")
+        return None
+
+    def transition(self, read: Fields) -> Step:
+        """The step, without the agent's values, from what `read` made of each field."""
+        terminated, truncated, done = read.get("terminated"), read.get("truncated"), read.get("done")
         if terminated is None and done is not None and not (done and truncated is not False):
             terminated = done
-        coupled = "coupling" in fields and self._problem.coupling.variables
-        logged = Logged(
-            self._states.read(fields["state"], "state"),
-            self._actions.read(fields.get("action", 0), "action"),
-            _total(fields["reward"]),
-            self._states.read(fields["next_state"], "next_state"),
-            terminated,
-            self._coupling.read(fields["coupling"], "coupling") if coupled else None,
+        state, action, after = read["state"], read.get("action") or 0, read["next_state"]
+        outcome = self._matcher.outcome(
+            Logged(state, action, read["reward"], after, terminated, read.get("coupling"))
         )
-        outcome = self._matcher.outcome(logged)
         return Step(
-            logged.state,
-            logged.action,
+            state,
+            action,
             outcome.reward,
-            logged.next_state,
+            after,
             outcome.terminated,
             bool(truncated or (done and not outcome.terminated)),
             outcome.coupling,
-            chosen=self._actions.read(fields["chosen"], "chosen") if "chosen" in fields else None,
+            chosen=read.get("chosen"),
         )
 
     def values(self, fields: Fields) -> tuple[Sequence[float] | None, Sets | None]:
@@ -304,10 +347,10 @@ def _listed(cell: object, where: str) -> list[Any]:
     return [cell[key] for key in keys]
 
 
-def _total(cell: object) -> Fraction:
+def _total(cell: object, where: str) -> Fraction:
     """A reward, which D-PEL may give by subsystem."""
-    reward = cells.unpacked(cell, "reward")
+    reward = cells.unpacked(cell, where)
     if not isinstance(reward, list | dict):
-        return cells.number(reward, "reward")
+        return cells.number(reward, where)
     parts = reward.values() if isinstance(reward, dict) else reward
-    return sum((cells.number(part, "reward") for part in parts), Fraction(0))
+    return sum((cells.number(part, where) for part in parts), Fraction(0))

@@ -7,29 +7,33 @@ import itertools
 import marshal
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from pydantic_core import from_json
 
 from pacmdp.formats.tables import Lines, named_table, open_lines
 from pacmdp.formats.traces.fields import (
+    TRANSITION,
     VALUES,
     Columns,
     FieldReader,
     Matcher,
     field_of,
+    refuse_misnamed_count,
+    require_columns,
     shortened,
-    transition_columns,
 )
 from pacmdp.formats.traces.writer import is_csv
-from pacmdp.reference.errors import InputError
+from pacmdp.reference.errors import InputError, quoted
 from pacmdp.reference.models.base import Problem
 from pacmdp.reference.step import Step
 
 T = TypeVar("T")
+# A step with its count, if it has one. A row whose count is 0 need not be possible, and has no step.
+Row: TypeAlias = tuple[Step | None, int | None]
 
 _CACHED_CHARACTERS = 4_000_000
 _ENTRY_CHARACTERS = 100
@@ -47,7 +51,13 @@ def read_trace(
     fields = FieldReader(problem, Matcher(problem, tolerance=tolerance, needs_coupling=needs_coupling))
     with open_lines(path) as lines:
         last = None
-        for step in _steps(lines, fields, is_csv(path)):
+        for step, count in trace_rows(lines, fields, is_csv(path), as_data=False):
+            if step is None or count not in (None, 1):
+                raise InputError(
+                    "count",
+                    f"it is {quoted(count)}, and totals do not say in which order an agent met its steps",
+                    "Log one step a line. If the field means something else, rename it.",
+                )
             if last and step.state != last.next_state and not (last.terminated or last.truncated):
                 raise _jump(problem, last, step)
             yield lines.number, step
@@ -65,13 +75,22 @@ def _jump(problem: Problem, last: Step, step: Step) -> InputError:
     )
 
 
-def _steps(lines: Lines, fields: FieldReader, named_csv: bool) -> Iterator[Step]:
+def trace_rows(lines: Lines, fields: FieldReader, named_csv: bool, *, as_data: bool) -> Iterator[Row]:
+    """The rows, connected or not. `as_data` skips the agent's values, and refuses a misnamed count."""
     first = next((line for line in lines if line.strip()), None)
     if first is None:
         return iter(())
+    reader_for = partial(_RowReader, fields, as_data)
     if first.lstrip().startswith(("{", "[")) and not named_csv:
-        return _json_steps(itertools.chain([first], lines), fields)
-    return _csv_steps(first, lines, fields)
+        return _json_rows(itertools.chain([first], lines), reader_for)
+    table = named_table(lines, field_of, fields.required, [first])
+    if table is None:
+        raise InputError(
+            "",
+            "it is neither a JSON object nor a CSV header",
+            "Write JSON Lines, or CSV with the columns state, action, reward and next_state.",
+        )
+    return map(reader_for(table.names, table.clean).row, table)
 
 
 class _Memory(dict[Hashable, T]):
@@ -89,35 +108,64 @@ class _Memory(dict[Hashable, T]):
 
 
 class _RowReader:
-    """Rows with the given column names. Transitions and values are remembered apart, as either may repeat."""
+    """Rows with the given column names. Transitions, their fields and values are remembered apart."""
 
-    def __init__(self, names: Sequence[str], fields: FieldReader, clean: Callable[[str], str] | None) -> None:
-        self._fields, self._clean = fields, clean
-        self._transition, self._values = transition_columns(names, fields.required), Columns(names, VALUES)
-        self._transition_key, self._values_key = self._key(self._transition), self._key(self._values)
-        self._transitions: _Memory[Step] = _Memory()
-        self._known_values: _Memory[tuple[Any, Any]] = _Memory()
+    def __init__(
+        self,
+        fields: FieldReader,
+        as_data: bool,
+        names: Sequence[str],
+        clean: Callable[[str], str] | None = None,
+    ) -> None:
+        require_columns(names, fields.required)
+        if as_data:
+            refuse_misnamed_count(names)
+        self._names, self._fields, self._clean = names, fields, clean
+        self._parts = {
+            field: part
+            for field in TRANSITION
+            if (part := self._remembered([field], partial(fields.read, field)))
+        }
+        self._values = None if as_data else self._remembered(VALUES, fields.values)
+        self._key, self._rows = self._key_of(Columns(names, TRANSITION)), _Memory[Row]()
 
-    def _key(self, columns: Columns) -> Callable[[Sequence[Any]], Hashable]:
-        pick = itemgetter(*columns.positions or [0])
+    def _key_of(self, columns: Columns) -> Callable[[Sequence[Any]], Hashable]:
+        pick = itemgetter(*columns.positions)
         # JSON's lists and objects cannot be hashed. Version 2 gives equal values the same bytes.
         return pick if self._clean else lambda row: marshal.dumps(pick(row), 2)
 
-    def _gather(self, columns: Columns, row: Sequence[Any]) -> dict[str, Any]:
-        return columns.gather(list(map(self._clean, row)) if self._clean else row)
+    def _remembered(
+        self, wanted: Sequence[str], read: Callable[[dict[str, Any]], T]
+    ) -> Callable[[Sequence[Any]], T] | None:
+        """`read`, as a function of a row, or None if no column holds a wanted field."""
+        columns, clean = Columns(self._names, wanted), self._clean
+        if not columns.positions:
+            return None
+        key_of, known = self._key_of(columns), _Memory[T]()
 
-    def step(self, row: Sequence[Any]) -> Step:
-        key = self._transition_key(row)
-        if (step := self._transitions.get(key)) is None:
-            step = self._fields.transition(self._gather(self._transition, row))
-            self._transitions.keep(key, _weight(key), step)
-        if not self._values.positions:
-            return step
-        key = self._values_key(row)
-        if (values := self._known_values.get(key)) is None:
-            values = self._fields.values(self._gather(self._values, row))
-            self._known_values.keep(key, _weight(key), values)
-        return step._replace(q=values[0], plausible=values[1])
+        def part(row: Sequence[Any]) -> T:
+            try:
+                return known[key := key_of(row)]
+            except KeyError:
+                pass
+            return known.keep(
+                key, _weight(key), read(columns.gather(list(map(clean, row)) if clean else row))
+            )
+
+        return part
+
+    def row(self, cells: Sequence[Any]) -> Row:
+        key = self._key(cells)
+        if (found := self._rows.get(key)) is None:
+            read = {field: part(cells) for field, part in self._parts.items()}
+            count = read.get("count")
+            found = self._rows.keep(
+                key, _weight(key), (None if count == 0 else self._fields.transition(read), count)
+            )
+        if self._values is None or found[0] is None:
+            return found
+        q, plausible = self._values(cells)
+        return found[0]._replace(q=q, plausible=plausible), found[1]
 
 
 def _weight(key: Any) -> int:
@@ -125,16 +173,15 @@ def _weight(key: Any) -> int:
     return len(key) if isinstance(key, str | bytes) else sum(map(len, key)) + 16 * len(key)
 
 
-def _json_steps(lines: Iterator[str], fields: FieldReader) -> Iterator[Step]:
-    reader_for = lru_cache(_CACHED_LAYOUTS)(lambda names: _RowReader(names, fields, None))
-    known: _Memory[Step] = _Memory()
+def _json_rows(lines: Iterator[str], reader_for: Callable[[Sequence[str]], _RowReader]) -> Iterator[Row]:
+    reader_for, known = lru_cache(_CACHED_LAYOUTS)(reader_for), _Memory[Row]()
     for line in lines:
-        if (step := known.get(line)) is None:
+        if (row := known.get(line)) is None:
             if not line.strip():
                 continue
             record = _json_object(line)
-            step = known.keep(line, len(line), reader_for(tuple(record)).step(list(record.values())))
-        yield step
+            row = known.keep(line, len(line), reader_for(tuple(record)).row(list(record.values())))
+        yield row
 
 
 def _json_object(line: str) -> dict[str, Any]:
@@ -147,14 +194,3 @@ def _json_object(line: str) -> dict[str, Any]:
     if not isinstance(record, dict):
         raise InputError("", "it is not a JSON object", fix)
     return record
-
-
-def _csv_steps(first: str, lines: Lines, fields: FieldReader) -> Iterator[Step]:
-    table = named_table(lines, field_of, fields.required, [first])
-    if table is None:
-        raise InputError(
-            "",
-            "it is neither a JSON object nor a CSV header",
-            "Write JSON Lines, or CSV with the columns state, action, reward and next_state.",
-        )
-    return map(_RowReader(table.names, fields, table.clean).step, table)

@@ -1,6 +1,6 @@
 """The dynamics, reward and termination of a rule-based model, for any value of its parameters."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
@@ -111,19 +111,28 @@ class System:
         }
 
     def outcomes_into(
-        self, parameter: int, state: int, action: int, next_state: int, coupling: int | None
+        self,
+        parameter: int,
+        state: int,
+        action: int,
+        next_state: int,
+        coupling: int | None,
+        support: Callable[[Draw, Context], Collection[int]] | None = None,
     ) -> list[Outcome]:
-        """The possible outcomes with this next state. Only coupling values that can explain it are listed."""
-        network, slots = self.network, self.network.slots
+        """The possible outcomes with this next state. Only coupling values that can explain it are listed.
+
+        support: the values that a draw can give, in place of those that `parameter` allows.
+        """
+        network, slots, support = self.network, self.network.slots, support or self._support
         seen = dict(zip(slots.next, network.states.positions(next_state), strict=True))
         if coupling is not None:
             seen.update(zip(slots.coupling, network.coupling.positions(coupling), strict=True))
         steps = [network.context(parameter, state, action) | seen]
         for draw in self._pruning_order:
             if draw.slot in seen:
-                steps = [step for step in steps if seen[draw.slot] in self._support(draw, step)]
+                steps = [step for step in steps if seen[draw.slot] in support(draw, step)]
             else:
-                steps = [step | {draw.slot: value} for step in steps for value in self._support(draw, step)]
+                steps = [step | {draw.slot: value} for step in steps for value in support(draw, step)]
                 if len(steps) > MAX_LISTED_OUTCOMES:
                     raise LimitError(
                         "coupling",

@@ -9,7 +9,7 @@ them to. Where a parameter enters in any other way, or a rule has no law, the ru
 inputs is a component of that variable's factor.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property, partial
@@ -17,7 +17,7 @@ from functools import cached_property, partial
 from pacmdp.reference import chances
 from pacmdp.reference.errors import ImpossibleObservationError, InputError, LimitError, ModelError, quoted
 from pacmdp.reference.exact import exact, show
-from pacmdp.reference.models.base import END
+from pacmdp.reference.models.base import END, Outcome
 from pacmdp.reference.models.trees import Component, Law, Leaf, LeafParts, Node, StepTree, VariableDraw
 from pacmdp.reference.models.views import leaf_of
 from pacmdp.reference.rules.boxes import Budget, Context, Memo, contains
@@ -128,6 +128,19 @@ class RuleTree(StepTree):
             if abs(paid - exact(step.reward, "reward")) > _REWARD_ROUNDING * max(cover.width, abs(paid)):
                 raise self._impossible("reward", f"pays {show(paid)} on this step")
         return found
+
+    def outcomes_into(self, state: int, action: int, next_state: int, coupling: int | None) -> list[Outcome]:
+        """What the paths to this next state show, whatever the unknown chances are."""
+        return self._system.outcomes_into(0, state, action, next_state, coupling, self._supports)
+
+    @cached_property
+    def _supports(self) -> Callable[[Draw, Context], list[int]]:
+        def support(draw: Draw, context: Context) -> list[int]:
+            made = self._draw_at(draw, context)
+            return list(map(made.position, self.outcomes_of(made.source)))
+
+        memos = {draw: Memo(partial(support, draw), draw.reads) for draw in self._draws}
+        return lambda draw, context: memos[draw].at(context)
 
     def _impossible(self, where: str, what: str) -> InputError:
         fix = "Check the step and its coupling values." if self._network.slots.coupling else "Check the step."
