@@ -10,6 +10,7 @@ from typing import Literal
 from pacmdp import __version__
 from pacmdp.api.agents import read_settings
 from pacmdp.api.inputs import ModelSource, as_problem, discount_of
+from pacmdp.bounds.facts import ModelFacts
 from pacmdp.experiments.calibration.design import MAX_DRAWS, Design, make_design
 from pacmdp.experiments.calibration.planning import Judge, Planner
 from pacmdp.experiments.calibration.runs import RunsTrial
@@ -21,6 +22,7 @@ from pacmdp.reference.display import Displayed
 from pacmdp.reference.errors import InputError, LimitError, NoGuaranteeError, located
 from pacmdp.reference.exact import Number, brief, exact, whole
 from pacmdp.reference.models.base import Problem, acting_model
+from pacmdp.reference.models.views import OutcomeTree, own_tree
 from pacmdp.reference.planning.draw_graph import DrawGraph
 from pacmdp.reference.planning.tabulate import tabulate
 from pacmdp.reference.rewards import RewardScale
@@ -31,6 +33,10 @@ _MAX_COST = 10**13
 _LARGEST_M = 10**6
 # A run needs time to spare, since some components are seldom met.
 _STEPS_FOR_A_SAMPLE = 20
+_GIVEN_THE_ANSWER = (
+    "The mean rewards depend on unknown chances, so an agent that is given them is told part of what it has to"
+    " learn. --estimate-rewards tests one that is not."
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,8 @@ class Calibration(Displayed):
     m: one sample size for all factors, or None if no tested m passes. With `confidence`, the policy
         learned at it, or at any larger tested m, fails to be epsilon-optimal with a chance of at most delta.
     mode: "counts" for drawn counts, or "runs" for f-Rmax runs of `steps` steps.
-    guaranteed_m: f-Rmax's m_i for each factor, as `bound` recommends them.
+    guaranteed_m: the m_i of each factor, by the best route of `bound` that covers the same agent.
+    known_rewards: the agent was given the true mean rewards. Otherwise it estimated them from its samples.
     states: how many can be reached, and so are judged.
     tallies: the survey from the least m up, and then the confirmation from the largest down.
     """
@@ -56,6 +63,7 @@ class Calibration(Displayed):
     delta: Fraction
     reward_range: RewardScale
     flat: bool
+    known_rewards: bool
     seed: int
     draws: int
     max_m: int
@@ -78,12 +86,15 @@ def calibrate(
     gamma: Number | None = None,
     reward_range: Sequence[Number] | None = None,
     flat: bool = False,
+    known_rewards: bool | None = None,
     workers: Number | None = None,
     progress: Progress | None = None,
 ) -> Calibration:
     """Estimate the m whose policy is epsilon-optimal at every reachable state, with probability 1 - delta.
 
     Each draw takes m samples of every component, or, with `steps`, is an f-Rmax run of that length.
+    The agent learns the model's own tree of draws, rewards included, unless `known_rewards` gives it the true
+    means and Strehl's factors. By default it is given them only where that changes nothing.
     Sizes up to `max_m` are tested, and each is confirmed on `draws` fresh draws.
     `progress` is called with the draws done, and the most that there can be.
     """
@@ -91,26 +102,19 @@ def calibrate(
     length, threads = _limited(steps, "steps"), _limited(workers, "workers") or os.cpu_count() or 1
     seed, problem = whole(seed, "seed", least=0), as_problem(model)
     discount, truth = discount_of(problem, gamma), acting_model(problem)
-    _check_independence(problem, flat=flat)
+    if known_rewards is None:
+        known_rewards = _known_by_default(problem, flat=flat)
+    if known_rewards and not flat:
+        _check_independence(problem)
+    options = AgentOptions(gamma=discount, reward_range=reward_range, flat=flat, known_rewards=known_rewards)
     table = tabulate(truth, truth.start)
     with located(problem.name):
         judge = Judge(table, discount, accuracy)
-        planner = Planner(judge, DrawGraph(problem, FRmax((), flat=flat).tree(problem)))
+        planner = Planner(judge, DrawGraph(problem, FRmax.read(problem, options).tree(problem)))
         trial: Trial = CountsTrial(planner)
     largest = _limited(max_m, "max-m") or _default_largest(planner.graph, length)
     design = make_design(largest, _limited(draws, "draws"), risk, level)
-    settings = read_settings(
-        problem,
-        "f-rmax",
-        AgentOptions(
-            epsilon=accuracy,
-            delta=risk,
-            gamma=discount,
-            reward_range=reward_range,
-            flat=flat,
-            known_rewards=True,
-        ),
-    )
+    settings = read_settings(problem, FRmax.name, options | {"epsilon": accuracy, "delta": risk})
     assert settings.m is not None
     if length is not None:
         trial = RunsTrial(planner, problem, settings, length)
@@ -128,11 +132,12 @@ def calibrate(
         delta=risk,
         reward_range=settings.reward_range,
         flat=flat,
+        known_rewards=known_rewards,
         seed=seed,
         draws=design.draws,
         max_m=largest,
         states=len(table),
-        notes=problem.notes,
+        notes=(*[_GIVEN_THE_ANSWER] * (known_rewards and _rewards_vary(problem, flat=flat)), *problem.notes),
         tallies=tallies,
     )
 
@@ -153,12 +158,22 @@ def _limited(value: Number | None, name: str) -> int | None:
     return number
 
 
-def _check_independence(problem: Problem, *, flat: bool) -> None:
+def _rewards_vary(problem: Problem, *, flat: bool) -> bool:
+    return (OutcomeTree(problem) if flat else own_tree(problem)).rewards_vary
+
+
+def _known_by_default(problem: Problem, *, flat: bool) -> bool:
+    """Whether the means give nothing away, and Strehl's factors hide no coupling or shared chance."""
+    if _rewards_vary(problem, flat=flat):
+        return False
+    return flat or problem.declared_tree is None or ModelFacts(problem).learning_rewards_changes_nothing
+
+
+def _check_independence(problem: Problem) -> None:
     try:
-        if not flat:
-            problem.structure()
+        problem.structure()
     except NoGuaranteeError as error:
-        fix = "Use --flat, or merge them into one state variable."
+        fix = "Use --estimate-rewards or --flat, or merge them into one state variable."
         raise NoGuaranteeError(error.where, error.cause, fix) from None
 
 

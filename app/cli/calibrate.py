@@ -33,6 +33,7 @@ def calibrate(
     instance: opt.Instance = None,
     normalise: opt.Normalise = False,
     flat: opt.Flat = False,
+    known_rewards: opt.KnownRewards = None,
     workers: opt.Workers = None,
     csv: Annotated[
         Path | None, Option(metavar="FILE", help="Write the failures at each m."), Role.OUTPUT
@@ -57,6 +58,7 @@ def calibrate(
             gamma=gamma,
             reward_range=reward_range,
             flat=flat,
+            known_rewards=known_rewards,
             workers=workers,
             progress=progress,
         )

@@ -25,6 +25,15 @@ def mode_text(result: Calibration) -> str:
     return f"runs (the final greedy policy of f-Rmax after {plural(result.steps, 'step')})"
 
 
+def rewards_text(result: Calibration) -> str:
+    """What the agent was told of the rewards."""
+    return (
+        "known (the agent is given the true means)"
+        if result.known_rewards
+        else "estimated from the same samples"
+    )
+
+
 def calibration_text(result: Calibration) -> str:
     """The estimate beside the guaranteed m, and the draws near the answer."""
     least, most = min(result.guaranteed_m), max(result.guaranteed_m)
@@ -45,7 +54,9 @@ def calibration_text(result: Calibration) -> str:
     ]
     return blocks(
         [
-            paragraph(heading) + "\n" + paragraph(f"Mode: {mode_text(result)}"),
+            "\n".join(
+                map(paragraph, [heading, f"Mode: {mode_text(result)}", f"Rewards: {rewards_text(result)}"])
+            ),
             table(answers, "<>", "  "),
             paragraph(_meaning(result)),
             _tallies_text(result),
@@ -133,6 +144,7 @@ def calibration_document(result: Calibration) -> Document:
         "delta": value(result.delta),
         "reward_range": ends(result.reward_range),
         "flat": result.flat,
+        "known_rewards": result.known_rewards,
         "seed": size(result.seed),
         "draws": result.draws,
         "max_m": value(result.max_m),

@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 from pacmdp.api.calibrate import Calibration
 from pacmdp.reference.exact import show, show_count
-from pacmdp.render.calibration import mode_text, question_text
+from pacmdp.render.calibration import mode_text, question_text, rewards_text
 from pacmdp.render.plots import new_figure
 
 _LARGEST_DRAWN = 10**18
@@ -12,7 +12,8 @@ _LARGEST_DRAWN = 10**18
 
 def calibration_figure(result: Calibration) -> Figure:
     """The rate's axis is linear up to delta and logarithmic above, so that a rate of 0 can be shown."""
-    figure = new_figure(f"{result.model}: {question_text(result)}\nMode: {mode_text(result)}", 8, 4.8)
+    learning = f"Mode: {mode_text(result)}\nRewards: {rewards_text(result)}"
+    figure = new_figure(f"{result.model}: {question_text(result)}\n{learning}", 8, 5)
     axes, delta = figure.subplots(), float(result.delta)
     survey = [each for each in result.tallies if each.stage == "survey"]
     sizes = [each.m for each in survey]

@@ -141,9 +141,7 @@ class DrawGraph:
     def true_chances(self) -> list[Fraction]:
         """The exact chance of every cell in the true model."""
         laws = zip(map(self.tree.true_law, self.components), self.outcomes, strict=False)
-        return [
-            law.get(each, _ZERO) for law, outcomes in laws for each in outcomes
-        ] + self.known_chances
+        return [law.get(each, _ZERO) for law, outcomes in laws for each in outcomes] + self.known_chances
 
     def sweep(self, values: Floats, reduce: Reduction, paid: Floats | None = None, end: float = 0) -> Floats:
         """Back every tree up from its leaves, and return the result for each pair.
@@ -253,7 +251,9 @@ class GraphMoves:
             draws = nodes - (graph.end + 1)
             widths = self._widths[draws]
             edges, places = spans(graph.first_edge[draws], widths), places.repeat(widths)
-            chances = chances.repeat(widths) * self._chances.take(first_cells[places] + graph.edge_cell[edges])
+            chances = chances.repeat(widths) * self._chances.take(
+                first_cells[places] + graph.edge_cell[edges]
+            )
             nodes = graph.edge_child[edges]
         places, nodes, chances = map(np.concatenate, zip(*found, strict=True))
         return places, nodes, chances

@@ -47,10 +47,26 @@ def test_no_estimate_is_null_and_comes_with_advice(more, advice):
     assert advice in " ".join(pacmdp(f"{RIVER} {more}").out.split())
 
 
-def test_dependent_factors_need_flat():
+def test_dependent_factors_are_learned_as_a_tree_or_flat():
     line = "calibrate tandem-queues --epsilon 1 --delta 0.5 --draws 8 --max-m 2"
-    assert "--flat" in refusal(line)
+    assert "--estimate-rewards or --flat" in refusal(line, "--known-rewards")
+    support = document("bound tandem-queues --algorithm f-rmax --epsilon 1 --delta 0.5")["routes"]["support"]
+    assert document(line)["guaranteed_m"] == document(line, "--steps", 99)["guaranteed_m"] == support["m"]
     assert len(document(line, "--flat")["guaranteed_m"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("more", "known", "route"),
+    [("", False, "support"), ("--flat", False, "support"), ("--known-rewards", True, "tight")],
+)
+def test_the_report_and_the_guarantee_are_of_the_agent_that_was_tested(more, known, route):
+    ask = "needle-bandit:3 --epsilon 0.1 --delta 0.5"
+    line = f"calibrate {ask} --draws 8 --max-m 2 {more}"
+    found, text = document(line), " ".join(pacmdp(line).out.split())
+    routes = document(f"bound {ask} --algorithm f-rmax {more * (not known)}")["routes"]
+    assert (found["known_rewards"], found["guaranteed_m"]) == (known, routes[route]["m"])
+    assert ("Rewards: known" if known else "Rewards: estimated") in text
+    assert ("is told part of what it has to learn" in text) == known
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from fractions import Fraction as F
 
 import numpy as np
 import pytest
+from drawn_models import random_model
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import binom, binomtest
@@ -21,6 +22,7 @@ from pacmdp.experiments.calibration.search import search
 from pacmdp.experiments.calibration.trials import CountsTrial, Verdict
 from pacmdp.experiments.kernels.strehl import strehl_kernel
 from pacmdp.experiments.world import build_world
+from pacmdp.formats.toml import parse_toml
 from pacmdp.reference.algorithms.strehl import FRmax
 from pacmdp.reference.planning.draw_graph import DrawGraph
 from pacmdp.reference.planning.solver import solve_table
@@ -61,6 +63,84 @@ def test_failure_rates_are_binomial_tails(chance, sure, steps):
         assert each.unfilled == 0
     assert all(failure_rate(chance, sure, m) <= 0.2 for m in design.tested_sizes(70) if m >= result.m)
     assert result.m <= 50
+
+
+def two_machines(chances):
+    """Each step starts one machine, and pays if it works. At gamma = 1/2 the worse one loses 0.4."""
+    return parse_toml(
+        f"""discount = 0.5
+        reward = [ {{ when = {{ "works'" = true }}, value = 1 }} ]
+        state = {{ works = "bool" }}
+        actions = {{ machine = ["old", "new"] }}
+        {chances}""",
+        "machines",
+    )
+
+
+def wrong_order(m):
+    """The chance that the old machine works at least as often as the new one, in m starts of each."""
+    return sum(binom.pmf(k, m, 0.6) * binom.sf(k - 1, m, 0.4) for k in range(m + 1))
+
+
+OWN_RULES = 'next.works = [ { when = { machine = "old" }, p = 0.4 }, { p = 0.6 } ]'
+COUPLED = """coupling.starts = { values = "bool", rules = [ { when = { machine = "old" }, p = 0.4 }, { p = 0.6 } ] }
+    next.works = [ { when = { starts = true }, p = 1 }, { p = 0 } ]"""
+ONE_UNKNOWN = """parameters.p = { values = "any", actual = 0.4 }
+    next.works = [ { when = { machine = "old" }, p = "p" }, { p = 0.6 } ]"""
+SHARED = """parameters.p = { values = "any", actual = 0.4 }
+    next.works = [ { when = { machine = "old" }, p = "p" }, { law = { false = "p", true = "rest" } } ]"""
+
+
+@pytest.mark.parametrize("steps", [None, 3000])
+@pytest.mark.parametrize(
+    ("chances", "flat", "rate"),
+    [
+        (OWN_RULES, False, wrong_order),
+        (OWN_RULES, True, lambda m: 1 - (1 - wrong_order(m)) ** 2),
+        (COUPLED, False, wrong_order),
+        (ONE_UNKNOWN, False, lambda m: failure_rate(F(2, 5), F(3, 5), m)),
+        (SHARED, False, lambda m: failure_rate(F(2, 5), HALF, m)),
+    ],
+    ids=["own rules", "flat", "coupled", "one unknown", "shared"],
+)
+def test_rewards_that_give_the_answer_away_are_estimated(chances, flat, rate, steps):
+    ask = {"epsilon": 0.1, "delta": 0.2, "max_m": 70, "flat": flat, "steps": steps, "workers": 1}
+    result = pacmdp.calibrate(two_machines(chances), draws=120, **ask)
+    assert not result.known_rewards
+    for each in result.tallies:
+        assert binomtest(each.failures, each.draws, rate(each.m)).pvalue > 1e-4
+    assert all(rate(m) <= 0.2 for m in design.tested_sizes(70) if m >= result.m)
+    assert pacmdp.calibrate(two_machines(chances), draws=20, known_rewards=True, **ask).m == 1
+
+
+@pytest.mark.parametrize("steps", [None, 200])
+def test_what_only_an_outcome_of_chance_zero_leads_to_is_not_judged(steps):
+    # No run fills q, or could choose well once broken.
+    model = parse_toml(
+        """discount = 0.5
+        reward = [ { when = { "broken'" = false }, value = 1 } ]
+        parameters = { p = { values = "any", actual = 0 }, q = { values = "any", actual = 0.5 } }
+        state = { broken = "bool" }
+        actions = { mend = "bool" }
+        next.broken = [ { when = { broken = false }, p = "p" }, { when = { mend = true }, p = "q" }, { p = 0.6 } ]""",
+        "sturdy",
+    )
+    result = pacmdp.calibrate(model, epsilon=0.001, delta=0.2, draws=20, max_m=3, steps=steps)
+    assert (result.m, result.states) == (1, 1)
+    assert not any(each.failures or each.unfilled for each in result.tallies)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_run_on_a_random_tree_ends_with_the_exact_agents_values(seed):
+    model, gamma, m, steps = random_model(seed), F(3, 4), 1 + seed % 3, 3 + 2 * seed
+    options = {"m": m, "gamma": gamma, "known_rewards": False}
+    setting, agent = read_settings(model, "f-rmax", options), pacmdp.make_agent(model, "f-rmax", **options)
+    world, planner = build_world(model, gamma, F(0)), planner_of(model, gamma, F(1), rewards="outcomes")
+    for step in world.steps(strehl_kernel(world, model, setting).record(5, 7, steps)):
+        agent.observe(step)
+    (counts,), (unknown,) = RunsTrial(planner, model, setting, steps).final_counts(m, 5, [7])
+    believed = planner.exact_table(counts, m, unknown, setting.reward_range.max_value(gamma))
+    assert list(map(solve_table(believed, gamma).q, believed)) == list(map(agent.q_values, believed))
 
 
 def test_a_small_m_that_passes_is_not_reported_if_a_larger_one_fails():
