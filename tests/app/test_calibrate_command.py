@@ -13,7 +13,7 @@ def test_json_csv_and_text_agree_and_show_the_guaranteed_m(tmp_path):
     found = document(RIVER, "--max-m", 200, "--csv", tmp_path / "rates.csv", "--plot", tmp_path / "rates.png")
     assert (found["confidence"], found["mode"], found["max_m"]) == ("19/20", "counts", "200")
     routes = document("bound riverswim --algorithm f-rmax --epsilon 100 --delta 0.2")["routes"]
-    assert found["guaranteed_m"] == routes["tight"]["m"]
+    assert found["guaranteed_m"] == routes["support"]["m"]
     rows = list(csv.DictReader((tmp_path / "rates.csv").read_text().splitlines()))
     assert [int(row["failures"]) for row in rows] == [each["failures"] for each in found["tallies"]]
     confirmed = [row["m"] for row in rows if (row["stage"], row["passed"]) == ("confirmation", "true")]

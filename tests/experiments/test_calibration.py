@@ -88,7 +88,7 @@ COUPLED = """coupling.starts = { values = "bool", rules = [ { when = { machine =
 ONE_UNKNOWN = """parameters.p = { values = "any", actual = 0.4 }
     next.works = [ { when = { machine = "old" }, p = "p" }, { p = 0.6 } ]"""
 SHARED = """parameters.p = { values = "any", actual = 0.4 }
-    next.works = [ { when = { machine = "old" }, p = "p" }, { law = { false = "p", true = "rest" } } ]"""
+    next.works = [ { when = { machine = "old" }, p = "p" }, { dist = { false = "p", true = "rest" } } ]"""
 
 
 @pytest.mark.parametrize("steps", [None, 3000])
