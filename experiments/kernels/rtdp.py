@@ -53,10 +53,15 @@ class _UpdateRule(NamedTuple):
 
 
 class _Estimates(NamedTuple):
-    """q, tag, visits: by pair. seen: by entry. value, value_tag, greedy: by row, and last for an ended episode."""
+    """What one run has learned.
+
+    q, tag, visits: by pair. rewards_tag: by pair, the sum of the tags of the rewards seen.
+    seen: by entry, a count. value, value_tag, greedy: by row. The first two end with an ended episode's.
+    """
 
     q: Floats
     tag: Tags
+    rewards_tag: Tags
     visits: Integers
     seen: Integers
     value: Floats
@@ -99,6 +104,7 @@ class RtdpKernel(Kernel):
         return _Estimates(
             q=np.full(pairs, first_q),
             tag=np.ones(pairs, np.uint64),
+            rewards_tag=np.zeros(pairs, np.uint64),
             visits=np.zeros(pairs, np.int64),
             seen=np.zeros(len(self.entry_kind), np.int64),
             value=np.append(np.full(rows, first_q), 0.0),
@@ -166,7 +172,7 @@ def _loop(  # noqa: C901 (a call inside the step loop would cost more than the s
 ) -> bool:
     """Go on for a slice of work, with `script` for the first actions. Returns whether a doubt stopped it."""
     checkpoints, amc, reward, recorded, q_log = log
-    q, tag, visits, seen, value, value_tag, greedy, place, totals = run
+    q, tag, rewards_tag, visits, seen, value, value_tag, greedy, place, totals = run
     gamma, beta, relative_doubt, fixed_doubt, reward_tag, next_place, _ = rule
     actions, start, row, mistakes = world.actions, place[_STEP], place[_ROW], place[_MISTAKES]
     step, earned, largest, action = start, totals[_EARNED], totals[_LARGEST], 0
@@ -193,19 +199,21 @@ def _loop(  # noqa: C901 (a call inside the step loop would cost more than the s
 
             visits[pair] += 1
             seen[entry] += 1
+            rewards_tag[pair] += reward_tag[entry]
             # Rewards are summed afresh, as the error of a running total would grow with the visits.
-            total, inputs = 0.0, np.uint64(0)
+            total, inputs = 0.0, rewards_tag[pair]
             for other in range(np.uint64(first), np.uint64(end)):
                 after = next_place[other]
                 total += seen[other] * (world.reward[other] + gamma * value[after])
-                inputs += np.uint64(seen[other]) * (reward_tag[other] + value_tag[after])
+                inputs += np.uint64(seen[other]) * value_tag[after]
             q[pair] = total / visits[pair] + beta / math.sqrt(visits[pair])
             tag[pair] = _scramble(inputs)
             best, top, second = base, q[base], -math.inf
             for later in range(1, actions):
                 rival = base + np.uint64(later)
                 second = max(second, min(top, q[rival]))
-                best, top = rival if q[rival] > top else best, max(top, q[rival])
+                if q[rival] > top:
+                    best, top = rival, q[rival]
             largest = max(largest, abs(top))
             greedy[row], value[row], value_tag[row] = best - base, top, tag[best]
             near = top - relative_doubt * largest - fixed_doubt
