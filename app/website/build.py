@@ -44,7 +44,7 @@ _PATHS = {
     "ours": (
         "Sharper routes and conditions",
         "Our own proofs, which are not peer reviewed",
-        ("tight", "support", "algebra", "scope"),
+        ("tight", "support", "certify", "algebra", "scope"),
     ),
 }
 

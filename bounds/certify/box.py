@@ -8,7 +8,7 @@ each term's own maximum. Sorting finds the mu that makes this exact, and the bou
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -63,7 +63,7 @@ class Box:
         for first, last in itertools.pairwise(graph.first_cell.tolist()):
             if first < len(counts):
                 seen = counts[first:last]
-                ends += _intervals(seen, alpha, m)
+                ends += outcome_intervals(seen, alpha, m)
                 centre += _on_grid(seen if any(seen) else [1] * len(seen))
             else:
                 ends += [(float(p) * (1 - ROUNDING), float(up(float(p)))) for p in known[first:last]]
@@ -133,23 +133,20 @@ def _fill(x: Floats, below: Floats, above: Floats) -> tuple[Integers, Floats, Fl
     return order, room, room.cumsum(axis=0)
 
 
-def _intervals(seen: Sequence[int], alpha: Fraction, m: int | None) -> Iterator[tuple[float, float]]:
+def outcome_intervals(seen: Sequence[int], alpha: Fraction, m: int | None) -> list[tuple[float, float]]:
+    """For each outcome of one component, an interval that ever misses its chance with chance at most `alpha`."""
     n = sum(seen)
+    if len(seen) == 1:
+        return [(1.0, 1.0)]
+    if m is None:
+        return [robbins_interval(k, n, alpha) for k in seen]
+    found, fixed = [], alpha * (1 - _SHARE_FOR_SHORT)
     for k in seen:
-        if len(seen) == 1:
-            yield 1.0, 1.0
-        elif m is None:
-            yield robbins_interval(k, n, alpha)
-        else:
-            # The m - n draws that are still to come may all have this outcome, or none may.
-            fixed, (low, high) = (
-                alpha * (1 - _SHARE_FOR_SHORT),
-                robbins_interval(k, n, alpha * _SHARE_FOR_SHORT),
-            )
-            yield (
-                max(low, binomial_interval(k, m, fixed)[0]),
-                min(high, binomial_interval(k + m - n, m, fixed)[1]),
-            )
+        low, high = robbins_interval(k, n, alpha - fixed)
+        # The m - n draws that are still to come may all have this outcome, or none may.
+        least, most = binomial_interval(k, m, fixed)[0], binomial_interval(k + m - n, m, fixed)[1]
+        found.append((max(low, least), min(high, most)))
+    return found
 
 
 def _on_grid(weights: Sequence[int] | Sequence[Fraction]) -> list[int]:

@@ -42,7 +42,7 @@ def lessons() -> Mapping[str, Lesson]:
     """The lessons by claim id, in the order of the files, except that a claim follows those that it uses."""
     written = {
         claim: own
-        for name in ("strehl", "pel", "routes", "support", "scope")
+        for name in ("strehl", "pel", "routes", "support", "certify", "scope")
         for claim, own in _read(name).items()
     }
 

@@ -1,0 +1,1 @@
+"""What the data in hand prove: the claims behind `pacmdp certify`."""
