@@ -147,12 +147,13 @@ class Certifier:
             if progress and not rows % _PROGRESS_ROWS:
                 progress(self.steps)
 
+        notes = []
         for path in paths:
             before = self.steps
             traces.read(path, add)
             if self.steps == before:
-                traces.notes.append(f"{path} has no steps.")
-        return traces.notes
+                notes.append(f"{path} has no steps.")
+        return notes
 
 
 def certify(

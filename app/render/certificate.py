@@ -68,7 +68,7 @@ def _policy_text(found: Certificate) -> str:
         origin += f", and mixes actions in {plural(mixed, 'state')}"
     elif len(choices) == found.states.size <= _SHOWN_CHOICES:
         origin += ": " + ",".join(str(min(each) if isinstance(each, Mapping) else each) for each in choices)
-    return f"The policy is {origin}. --save-policy writes it; --json has every state."
+    return f"The policy is {origin}. --json has it by state."
 
 
 def _verdict(found: Certificate) -> str:

@@ -11,6 +11,7 @@ from pacmdp.bounds.certify.certificate import Certificate, ComponentData
 from pacmdp.bounds.certify.counts import MAX_DRAWS, Counts
 from pacmdp.bounds.certify.outlook import least_draws, rejects_every_member, thinned, topped_up
 from pacmdp.bounds.certify.search import MIXING_GRID, Found, Search
+from pacmdp.bounds.certify.size import refuse_if_too_large
 from pacmdp.reference.errors import LimitError
 from pacmdp.reference.exact import Rounding, to_decimal
 from pacmdp.reference.models.base import Family, Problem
@@ -50,6 +51,7 @@ class StepData:
         if m is not None and m > MAX_DRAWS:
             raise LimitError("m", "it is too large", f"Use at most {MAX_DRAWS:,}.")
         self.problem, self.gamma, self.delta, self.m = problem, gamma, delta, m
+        refuse_if_too_large(problem, flat=flat)
         self.graph = DrawGraph(problem, OutcomeTree(problem) if flat else own_tree(problem))
         self.counts = Counts(self.graph, problem.states, m)
         self._search = Search(self.graph, gamma)

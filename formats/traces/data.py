@@ -27,13 +27,10 @@ _Key = tuple[int, ...]
 
 
 class TraceData:
-    """Reads one file after another, and remembers enough of each to know it again, in bounded memory.
-
-    notes: one for each file that repeats a stretch of its own.
-    """
+    """Reads one file after another, and remembers enough of each to know it again, in bounded memory."""
 
     def __init__(self, fields: FieldReader) -> None:
-        self._fields, self.notes = fields, list[str]()
+        self._fields = fields
         self._contents: dict[tuple[object, ...], Path] = {}
         self._paths: list[Path] = []
         # The hashes that have none of the bits of `_mask`, each with the last file and step that had it.
@@ -87,17 +84,10 @@ class TraceData:
         return file if file != here or row - last >= STRETCH else None
 
     def _judge_repeat(self, file: int, stretch: list[_Key]) -> None:
-        if _least_surprise(stretch) < _MIRACLE_BITS:
-            return
-        if file != len(self._paths) - 1:
-            cause = f"the {STRETCH} steps up to here are also in {self._paths[file]}"
+        if _least_surprise(stretch) >= _MIRACLE_BITS:
+            place = "earlier in this file" if file == len(self._paths) - 1 else f"in {self._paths[file]}"
+            cause = f"the {STRETCH} steps up to here are also {place}, which chance does not explain"
             raise InputError("", cause, f"{_FIX} Two runs need different seeds.")
-        note = (
-            f"{self._paths[file]} repeats a stretch of {STRETCH} steps, which chance does not explain. If steps"
-            " were copied or a seed was used twice, this certificate is void."
-        )
-        if note not in self.notes:
-            self.notes.append(note)
 
 
 def _least_surprise(steps: list[_Key]) -> float:
