@@ -2,7 +2,7 @@
 
 Each operation on doubles is off by at most 2^-53 of its result, or by a subnormal. A sum of n terms, in any order,
 is off by at most n 2^-53 of the sum of their sizes, to first order. `ROUNDING` is twice that unit, which pays for
-the higher orders while n is below 2^50.
+the higher orders while n is below 2^50. Each bound also gains 1e-290, which covers underflow.
 """
 
 from collections.abc import Iterable
@@ -96,6 +96,7 @@ class Ball:
         def matrix(entries: Floats) -> Any:
             return csr_array((entries, (into, taken)), shape=(groups, len(rows.middle)))
 
-        error = matrix(self.radius + (terms + 1) * ROUNDING * np.abs(self.middle)) @ np.abs(rows.middle)
+        slack = inflated(self.radius + (terms + 1) * ROUNDING * np.abs(self.middle), 2)
+        error = matrix(slack) @ np.abs(rows.middle)
         error += matrix(self.size) @ np.ascontiguousarray(rows.radius)
         return Ball(matrix(self.middle) @ rows.middle, inflated(error, terms + 5))

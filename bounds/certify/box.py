@@ -8,13 +8,14 @@ each term's own maximum. Sorting finds the mu that makes this exact, and the bou
 """
 
 import itertools
+import operator
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from pacmdp.bounds.certify.balls import ROUNDING, Ball, inflated, up
+from pacmdp.bounds.certify.balls import Ball, inflated, up
 from pacmdp.bounds.certify.intervals import binomial_interval, robbins_interval
 from pacmdp.reference.planning.draw_graph import DrawGraph, Level
 from pacmdp.reference.planning.float_solver import Floats, Integers
@@ -55,7 +56,10 @@ class Box:
     def __init__(
         self, graph: DrawGraph, counts: Sequence[int], delta: Fraction, m: int | None = None
     ) -> None:
-        self.graph = graph
+        # NumPy's integers would overflow on the grid.
+        self.graph, counts = graph, list(map(operator.index, counts))
+        if len(counts) != graph.first_cell[len(graph.components)]:
+            raise ValueError("there must be one count for each cell of a component")
         alpha = delta / max(1, count_tests(graph))
         known = [Fraction(0)] * len(counts) + graph.known_chances
         ends: list[tuple[float, float]] = []
@@ -66,7 +70,7 @@ class Box:
                 ends += outcome_intervals(seen, alpha, m)
                 centre += _on_grid(seen if any(seen) else [1] * len(seen))
             else:
-                ends += [(float(p) * (1 - ROUNDING), float(up(float(p)))) for p in known[first:last]]
+                ends += [(-float(up(-float(p))), float(up(float(p)))) for p in known[first:last]]
                 centre += _on_grid(known[first:last])
         self.centre = np.array(centre, float) / _GRID
         self.low, self.high = np.array(ends, float).reshape(-1, 2).T
@@ -136,10 +140,14 @@ def _fill(x: Floats, below: Floats, above: Floats) -> tuple[Integers, Floats, Fl
 def outcome_intervals(seen: Sequence[int], alpha: Fraction, m: int | None) -> list[tuple[float, float]]:
     """For each outcome of one component, an interval that ever misses its chance with chance at most `alpha`."""
     n = sum(seen)
+    if min(seen) < 0 or not 0 < alpha < 1:
+        raise ValueError("counts must be from 0 up, and alpha between 0 and 1")
     if len(seen) == 1:
         return [(1.0, 1.0)]
     if m is None:
         return [robbins_interval(k, n, alpha) for k in seen]
+    if n > m:
+        raise ValueError("a component has more than m draws")
     found, fixed = [], alpha * (1 - _SHARE_FOR_SHORT)
     for k in seen:
         low, high = robbins_interval(k, n, alpha - fixed)

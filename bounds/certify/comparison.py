@@ -69,6 +69,6 @@ def interval_witness(rewards: Ball, policy: Floats) -> Witness:
 
 
 def together(first: Proved, second: Proved) -> Proved:
-    """Two results for one policy and one box. E and F of different witnesses are never added."""
-    low, high = np.maximum(first.low, second.low), np.minimum(first.high, second.high)
-    return Proved(np.minimum(np.minimum(first.loss, second.loss), up(high - low)), low, high)
+    """Two results for one policy and one box. E and F of different witnesses are never added. NaN proves nothing."""
+    low, high = np.fmax(first.low, second.low), np.fmin(first.high, second.high)
+    return Proved(np.fmin(np.fmin(first.loss, second.loss), up(high - low)), low, high)

@@ -16,7 +16,7 @@ from scipy.special import betaincinv
 from pacmdp.bounds.certify.balls import inflated
 
 _BITS = 128
-_MOST_TERMS = 2**20
+_MOST_TERMS = 2**14
 _REMEMBERED = 2**16
 
 

@@ -64,10 +64,9 @@ class Search:
             )
         self.graph, self._gamma, self._rewards = graph, gamma, Ball.around(graph.rewards)
         paths = count_paths(graph)
-        self._equations = Equations(
-            graph, float(gamma), listed=paths <= _MAX_LISTED_TRANSITIONS * graph.actions
-        )
         fits = affine and paths * len(graph.levels) <= MAX_LISTED_DRAWS
+        listed = fits or paths <= _MAX_LISTED_TRANSITIONS * graph.actions
+        self._equations = Equations(graph, gamma, listed=listed)
         self._paths = Paths(graph, self._rewards) if fits else None
 
     def judge(self, box: Box, policy: Floats) -> Found:
@@ -77,10 +76,10 @@ class Search:
     def plan(self, box: Box, *, mix: bool = False) -> Found:
         """The policy with the least proved loss, among a few that suit the data."""
         paid = self._rewards.middle
-        greedy = _with_ties_in_order(self._equations.solve(at_centre(box), paid))
+        greedy = _with_ties_in_order(self._equations.solve(box, at_centre(box), paid))
         found = [self.judge(box, greedy.policy)]
         # With thin data, the best policy in the worst model keeps away from what was never tried.
-        cautious = _with_ties_in_order(self._equations.solve(at_worst(box), paid)).policy
+        cautious = _with_ties_in_order(self._equations.solve(box, at_worst(box), paid)).policy
         if not np.array_equal(cautious, greedy.policy):
             attempt = self._by_intervals(box, cautious, found[0].attempts[0].upper)
             if _rank(attempt.proved) < 2 * _rank(found[0].proved):
@@ -93,28 +92,31 @@ class Search:
         self, name: str, box: Box, policy: Floats, witness: Witness, upper: Guess | None = None
     ) -> Attempt:
         solve, paid = self._equations.solve, witness.paid.middle
-        upper = upper or solve(box.best_laws, paid, witness.excess)
-        lower = solve(box.best_laws, -paid, np.repeat(witness.shortfall, self.graph.actions), policy)
-        proved = compare(box, self._gamma, policy, witness, upper.values, lower.values)
-        if not np.isfinite(proved).all():
-            raise LimitError(
-                "values", "they are too large for doubles", "Scale the rewards down, or lower gamma."
-            )
-        return Attempt(name, proved, upper, lower)
+        upper = upper or solve(box, box.best_laws, paid, witness.excess)
+        lower = solve(box, box.best_laws, -paid, np.repeat(witness.shortfall, self.graph.actions), policy)
+        return Attempt(
+            name, compare(box, self._gamma, policy, witness, upper.values, lower.values), upper, lower
+        )
 
     def _by_intervals(self, box: Box, policy: Floats, upper: Guess | None = None) -> Attempt:
-        return self._attempt("interval", box, policy, interval_witness(self._rewards, policy), upper)
+        witness, zeros = interval_witness(self._rewards, policy), np.zeros(len(policy))
+        attempt = self._attempt("interval", box, policy, witness, upper)
+        # Guesses of 0 give the range of the rewards over 1 - gamma, so failed guesses never prove less than that.
+        crude = compare(box, self._gamma, policy, witness, zeros, zeros)
+        return attempt._replace(proved=together(attempt.proved, crude))
 
     def _by_expansion(self, box: Box, policy: Floats) -> Iterator[Attempt]:
         for witness, _ in self._affine_witnesses(box, policy):
-            yield self._attempt("affine", box, policy, witness)
+            attempt = self._attempt("affine", box, policy, witness)
+            if np.isfinite(attempt.proved).all():
+                yield attempt
 
     def _affine_witnesses(self, box: Box, policy: Floats) -> Iterator[tuple[Witness, Floats]]:
         """D is the derivative of the policy's value, in all its chances and then only in the better known ones."""
         graph, paths = self.graph, self._paths
         if paths is None:
             return
-        own = self._equations.solve(at_centre(box), self._rewards.middle, policy=policy)
+        own = self._equations.solve(box, at_centre(box), self._rewards.middle, policy=policy)
         expansion, inverse = (
             Expansion(box, paths, self._gamma, own.values),
             self._equations.inverse(policy, own.chances),
@@ -142,7 +144,7 @@ class Search:
     def _mixed(self, box: Box, greedy: Guess) -> Floats | None:
         """Each action has weight (U - G) / (U + G), where G is its gap to the best and U the doubt about that gap."""
         first = next(self._affine_witnesses(box, greedy.policy), None)
-        if first is None:
+        if first is None or not np.isfinite(first[1]).all():
             return None
         q, doubt = greedy.q.reshape(greedy.policy.shape), first[1].reshape(greedy.policy.shape)
         gap = q.max(axis=1, keepdims=True) - q
@@ -169,7 +171,7 @@ class Search:
         shares += most(equations.gradient(found.attempts[0].lower, -paid, row))
         if best is not found.attempts[0] and shares.any():
             # To first order, only what the policy and its rival do differently counts.
-            own = equations.solve(at_centre(box), paid, policy=found.policy)
+            own = equations.solve(box, at_centre(box), paid, policy=found.policy)
             rival = own._replace(policy=best.upper.policy)
             first_order = most(equations.gradient(rival, paid, row) - equations.gradient(own, paid, row))
             shares = first_order + shares / shares.sum() * max(0, best.proved.loss[row] - first_order.sum())
