@@ -1,9 +1,12 @@
 """The package's own certificates, against exact planning in the models that they cover."""
 
 import itertools
+import math
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +17,7 @@ from pacmdp.bounds.certify.search import MIXING_GRID, Found, Search
 from pacmdp.proofs_tests.checking.checks import (
     Exhaustive,
     Inequality,
+    Inputs,
     Neighbour,
     Random,
     Sides,
@@ -36,7 +40,7 @@ from pacmdp.proofs_tests.toolkit.inputs import (
     random_inputs,
     rows,
 )
-from pacmdp.proofs_tests.toolkit.laws import Law, coin, mixed_tally
+from pacmdp.proofs_tests.toolkit.laws import Law, binomial_below, coin, mixed_tally
 from pacmdp.proofs_tests.toolkit.tables import row_of
 from pacmdp.proofs_tests.toolkit.trees import FULL, TREES, ListedTrees, random_trees
 from pacmdp.reference.models.base import END
@@ -49,6 +53,7 @@ from pacmdp.reference.planning.solver import solve_table
 
 DELTA = Fraction(1, 10)
 _MOST_MODELS = 400
+_SIGNIFICANCE = Fraction(1, 1000)
 
 
 @dataclass(frozen=True)
@@ -190,6 +195,62 @@ _ONE_ARM = example(
     roots=[[3, 2]],
 )
 
+# In each, the worse action loses just over epsilon, so that certifying it is a false claim.
+_NEAR_TIES = (
+    {**_ONE_ARM, "sources": [(coin(Fraction("0.521")), coin(HALF), FULL)]},
+    # Two heads from one coin lead to a state that pays 1 and ends. The other action pays 1/4 and ends.
+    example(
+        sources=[(coin(Fraction("0.736")), coin(HALF), FULL)],
+        leaves=[(ZERO, END), (ZERO, 1), (Fraction(1, 4), END), (ONE, END)],
+        draws=[(0, [0, 1]), (0, [0, 4])],
+        roots=[[5, 2], [3, 3]],
+    ),
+    example(
+        sources=[(coin(Fraction(chance)), coin(HALF), FULL) for chance in ("0.5", "0.521")],
+        leaves=[(ZERO, END), (ONE, END)],
+        draws=[(0, [0, 1]), (1, [0, 1])],
+        roots=[[2, 3]],
+    ),
+)
+_EPSILON = Fraction(1, 50)
+
+
+def _false_runs(model: int, runs: int, growth: Fraction, fresh_m: bool = False) -> Sides:
+    require(0 <= model < len(_NEAR_TIES), f"a model from 0 to {len(_NEAR_TIES) - 1}")
+    require(100 <= runs <= 2000 and 1.1 <= growth <= 10, "100 to 2,000 runs, and a growth from 1.1 to 10")
+    lists = dict(_NEAR_TIES[model])
+    own = Certified(PaidTrees(ends=lists.pop("leaves"), **lists), HALF)
+    truth, generator = [law for law, _, _ in own.trees.sources], np.random.default_rng(model)
+
+    @cache
+    def look(n: int, heads: tuple[int, ...]) -> tuple[bool, bool]:
+        """Whether the certificate is true, and whether it reaches epsilon."""
+        counts = [count for k in heads for count in (n - k, k)]
+        found = own.search.plan(Box(own.graph, counts, DELTA, n if fresh_m else None))
+        loss, low, high = (list(map(Fraction, each)) for each in found.proved)
+        values = enumerate(own.values(truth, planned_policy(found)))
+        true = all(best - got <= loss[s] and low[s] <= got and best <= high[s] for s, (got, best) in values)
+        return true, max(loss) <= _EPSILON
+
+    def goes_wrong() -> bool:
+        n, heads, true, reached = 0, np.zeros(len(own.sources), int), True, False
+        while true and not reached:
+            more = max(16, math.ceil(n * growth)) - n
+            n, heads = n + more, heads + generator.binomial(more, [float(truth[k][1]) for k in own.sources])
+            true, reached = look(n, tuple(heads.tolist()))
+        return not true
+
+    allowed = (
+        bisect_left(range(runs), True, key=lambda k: binomial_below(runs, DELTA, k + 1) > _SIGNIFICANCE) - 1
+    )
+    return Sides(sum(goes_wrong() for _ in range(runs)), allowed)
+
+
+def _simulations() -> Iterator[Inputs]:
+    for model, (runs, growth) in enumerate([(1000, "1.25"), (1000, "1.5"), (200, "2")]):
+        yield example(model=model, runs=runs, growth=growth)
+
+
 CLAIMS = (
     Claim(
         id="certify/certificate",
@@ -251,6 +312,21 @@ CLAIMS = (
                 ),
                 examples=(example(p="1/2", alpha="1/10", m=40),),
                 neighbours=(Neighbour("m chosen on seeing the data", {"chosen_later": True}),),
+            ),
+            Inequality(
+                name="stopping-early",
+                statement="A run asks for a certificate at 16 draws a component, and whenever they have grown by the"
+                " factor `growth`, until one reaches epsilon = 0.02. The runs in which any certificate is false are too"
+                " few for a rate of delta = 0.1. In each model, the worse action loses just over epsilon.",
+                sides=_false_runs,
+                search=Exhaustive(
+                    _simulations,
+                    "1,000 runs of an arm against a known reward, 1,000 of a coin tossed twice, 200 of two arms",
+                ),
+                examples=(example(model=0, runs=1000, growth="1.25"),),
+                neighbours=(Neighbour("each look taken as if its m were fixed", {"fresh_m": True}),),
+                confidence="99.9% for each model, by the exact binomial tail",
+                long=True,
             ),
         ),
     ),
