@@ -10,10 +10,14 @@ import pytest
 import pacmdp
 from pacmdp import InputError, TableModel
 from pacmdp.bounds.certify import guesses, search
+from pacmdp.bounds.certify.affine import Expansion
 from pacmdp.bounds.certify.balls import Ball
 from pacmdp.bounds.certify.box import Box
 from pacmdp.bounds.certify.intervals import binomial_interval
+from pacmdp.bounds.certify.paths import Paths
 from pacmdp.bounds.certify.step_data import StepData
+from pacmdp.proofs_tests.claims.certify.certificate import Certified, PaidTrees
+from pacmdp.proofs_tests.claims.certify.witnesses import walks
 from pacmdp.proofs_tests.ledger import checks_of
 
 DELTA = F(1, 10)
@@ -56,6 +60,38 @@ def test_the_bounds_hold_at_extreme_sizes(changes, monkeypatch):
     monkeypatch.setattr("pacmdp.proofs_tests.toolkit.trees.require_short", lambda *_: None)
     assert holds_at_every_corner(**changes)
     assert holds_at_every_corner(**changes, policy=[F(1, 3), F(1)])
+
+
+def dice():
+    model = Certified(PaidTrees(*(DICE[key] for key in ("sources", "leaves", "draws", "roots"))), F(1, 2))
+    return model, Paths(model.graph, Ball.around(model.graph.rewards))
+
+
+def test_only_a_draw_that_every_path_makes_has_a_main_effect():
+    _, paths = dice()
+    # By pair, the outcomes of the first draw: the die, nothing, the coin, the die. Some path skips each later one.
+    assert np.bincount(paths.term_pair, paths.on_every_path).tolist() == [3, 0, 2, 3]
+
+
+@pytest.mark.parametrize("counts", [[0, 0, 0], [9, 0, 4], [500, 200, 300]])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_affine_witness_bounds_rho_for_any_values_and_derivatives(counts, seed):
+    (model, paths), pick = dice(), np.random.default_rng(seed)
+    box, V, D = Box(model.graph, counts, DELTA), pick.normal(size=2), 5 * pick.normal(size=(2, 3))
+    policy = np.array([[0.25, 0.75], [1, 0]])
+    witness, _ = Expansion(box, paths, F(1, 2), V).witness(policy, np.array([True, False]), D)
+    for laws in model.corners(box):
+        theta = [p - F(q) for p, q in zip(laws[0], box.centre, strict=False)]
+        worth = [*(F(V[s]) + sum(F(d) * t for d, t in zip(D[s], theta, strict=True)) for s in range(2)), 0]
+        for s, roots in enumerate(DICE["roots"]):
+            ways = (walks(model.trees, root) for root in roots)
+            rho = [
+                sum(y.chance(laws) * (y.reward + F(worth[y.successor], 2)) for y in own) - worth[s]
+                for own in ways
+            ]
+            assert all(rho[a] <= F(witness.excess[2 * s + a]) for a in range(2))
+            assert -sum(F(policy[s, a]) * rho[a] for a in range(2)) <= F(witness.shortfall[s])
+            assert F(witness.low[s]) <= worth[s] <= F(witness.high[s])
 
 
 def expected_counts(data, draws):
