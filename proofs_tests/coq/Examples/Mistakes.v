@@ -1,78 +1,81 @@
-(** A learner that meets the hypotheses of Theorem 1. The state is a fair coin, and the action [true]
-    pays 1 while [false] pays 0. The learner tries [false] once, which is an escape, and then plays [true]. *)
+(** A learner that meets the hypotheses of Theorem 1. There is one state, where the action [true] pays 1
+    and [false] pays 0. The learner tosses a coin until it has tried [false], which is its one escape. *)
 From Coq Require Import Lra Lia.
-From Pacmdp Require Import Statements.Basics Statements.Mdp Statements.Mistakes.
-From Pacmdp Require Import Proofs.Coins Proofs.Returns Proofs.Escapes Proofs.Mistakes.
+From Pacmdp Require Import Proofs.Sums Proofs.Coins Proofs.Runs Proofs.Escapes Proofs.Mistakes.
+From Pacmdp Require Import Statements.Basics Statements.Mdp Statements.Runs Statements.Mistakes.
 
-Definition pay_for_true : mdp bool bool := Mdp (fun _ a => indicator a) (fun _ _ => coin (1 / 2)).
-Definition has_tried (h : list bool) (s : bool) : bool := match h with [] => false | _ => true end.
-Definition tried_values (h : list bool) (s a : bool) : R := if a then 2 else if has_tried h s then 1 else 2.
-Definition tried_pairs (h : list bool) (s a : bool) : bool := a || has_tried h s.
+Definition pay_for_true : world unit bool unit := World (fun _ _ _ => 1) (fun _ a _ => indicator a) (fun _ _ _ => Some tt).
+Definition has_tried (h : list (step unit bool unit)) : bool := existsb (fun x => negb (taken x)) h.
+Definition tosser h : bool -> R := coin (if has_tried h then 1 else 1 / 2).
+Definition tried_values h (_ : unit) (a : bool) : R := if a then 2 else if has_tried h then 1 else 2.
+Definition tried_pairs h (_ : unit) (a : bool) : bool := a || has_tried h.
+Definition first_try h (x : step unit bool unit) : bool := negb (tried_pairs h tt (taken x)).
+Definition stay (_ : list (step unit bool unit)) (_ : bool) (_ _ : unit) : R := 1.
 
-Notation act := (policy_action true has_tried).
-Notation law := (run_law pay_for_true true act).
+Local Notation tosser_pac := (pac [tt] faces [tt] (1 / 2) pay_for_true tt tosser stay (1 / 2) (1 / 10)).
 
 Lemma half_vmax : vmax (1 / 2) = 2.
 Proof. unfold vmax. field. Qed.
 
-Lemma pay_for_true_proper : unit_reward_mdp faces pay_for_true.
-Proof. intros s a. split; [apply coin_dist | destruct a; simpl]; lra. Qed.
-
-Lemma pay_for_true_optimal : is_optimal_value faces faces (1 / 2) pay_for_true (fun _ => 2).
-Proof. intros s _. unfold optimal_operator, backup. simpl. rewrite Rmax_right; lra. Qed.
-
-Lemma tried_greedy_value h s : greedy_value faces (tried_values h) s = 2.
-Proof. unfold greedy_value. simpl. apply Rmax_right. destruct h; simpl; lra. Qed.
-
-Lemma tried_greedy : greedy_learner faces faces (1 / 2) pay_for_true true tried_values tried_pairs has_tried 1.
+Lemma pay_for_true_proper : proper_world [tt] [tt] pay_for_true.
 Proof.
-  intros h _. split; [|split; [|split]].
-  - intros s _. rewrite tried_greedy_value. destruct h; simpl; auto.
-  - intros s a _ _. rewrite half_vmax. destruct a, h; simpl; lra.
-  - now destruct h.
-  - induction h as [|x [|y h] IH]; simpl in *; lia.
+  intros s a. split; [split; simpl; intros; lra|]. intros o _. split; [apply indicator_range|]. intros [] _. now left.
 Qed.
 
-Example greedy_learner_mistakes_example :
-  exists value, is_limit (learner_return faces (1 / 2) pay_for_true true act) value /\
-    rarely_more_than faces law (paper_mistakes (1 / 2) (1 / 2) (1 / 10) 1) (1 / 10)
-      (mistake true (fun _ => 2) value (1 / 2)).
+Lemma tosser_proper : proper_run [tt] faces tt tosser stay.
 Proof.
-  apply (greedy_learner_mistakes _ _ faces faces _ _ _ _ _ tried_values tried_pairs has_tried 1%nat);
-    rewrite ?half_vmax; try lra.
-  - apply pay_for_true_proper.
-  - now left.
-  - apply pay_for_true_optimal.
-  - apply tried_greedy.
-  - exists (fun _ => false). split; [intros horizon; rewrite hit_never; lra|]. intros h _ _. split.
-    + intros s _. rewrite tried_greedy_value. lra.
-    + intros U HU s _. rewrite tried_greedy_value.
-      pose proof (HU true (or_introl eq_refl)). pose proof (HU false (or_intror (or_introl eq_refl))).
-      unfold backup in *. destruct h, s; simpl in *; lra.
+  split; [now left|]. intros h. split; [apply coin_dist; destruct has_tried; lra|].
+  intros a o. unfold stay. split; simpl; intros; lra.
 Qed.
 
-Example escape_count_example :
-  exists u, is_limit (escape_weight faces law (1 / 2) (escapes true tried_pairs has_tried)) u /\
-    rarely_more_than faces law (tight_mistakes (1 / 2) (1 / 2) (1 / 10) 1) (1 / 10 / 2)
-      (fun h => exceeds (u h) (1 / 2 / (3 * vmax (1 / 2)))).
+Lemma pay_for_true_optimal V : is_optimal [tt] faces [tt] (1 / 2) pay_for_true V -> forall s, V s = 2.
 Proof.
-  destruct (escape_count _ _ faces faces (1 / 2) (1 / 2) (1 / 10) pay_for_true true
-              tried_values tried_pairs has_tried 1%nat (fun _ => 2)) as (u & _ & limit & _ & few & _); try lra.
-  - apply pay_for_true_proper.
-  - now left.
-  - apply pay_for_true_optimal.
-  - apply tried_greedy.
-  - now exists u.
+  intros best []. specialize (best tt (in_eq _ _)). unfold lookahead in best. simpl in best.
+  rewrite Rmax_right in best; lra.
 Qed.
 
-(** The count is of something real: this learner's first step is a mistake. *)
-Lemma first_step_is_a_mistake value : is_limit (learner_return faces (1 / 2) pay_for_true true act) value ->
-  mistake true (fun _ => 2) value (1 / 2) [] = true.
+Lemma tosser_learns :
+  is_learner [tt] faces [tt] (1 / 2) pay_for_true tt tosser stay first_try tried_values tried_pairs (fun h _ => tosser h).
 Proof.
-  intros limit. apply exceeds_true. enough (value [] <= 1) by lra.
-  assert (capped : forall k h, learner_return faces (1 / 2) pay_for_true true act k h <= 2).
-  { induction k as [|k IH]; intros h; simpl; [lra|].
-    pose proof (IH (true :: h)). pose proof (IH (false :: h)). destruct (act h); simpl; lra. }
-  apply (limit_at_most _ _ _ (limit [])). intros [|k]; simpl; [lra|].
-  pose proof (capped k [true]). pose proof (capped k [false]). lra.
+  intros h _. split; [easy|]. split; [intros; apply tosser_proper|]. split.
+  - intros s a _ _. rewrite half_vmax. unfold tried_values. destruct a, (has_tried h); lra.
+  - intros x _ _. unfold first_try, tried_pairs, tosser. cbn [has_tried existsb]. fold (has_tried h).
+    now destruct (taken x), (has_tried h).
+Qed.
+
+Lemma one_escape h : INR (escapes_in first_try h) <= 1.
+Proof.
+  enough (escapes_in first_try h = if has_tried h then 1 else 0)%nat as -> by (destruct has_tried; simpl; lra).
+  induction h as [|x h IH]; [easy|]. simpl. rewrite IH. unfold first_try, tried_pairs.
+  now destruct (taken x), (has_tried h).
+Qed.
+
+Lemma tosser_known_value h U :
+  is_known_value [tt] faces [tt] (1 / 2) pay_for_true (tried_pairs h) (tried_values h) (fun _ => tosser h) U ->
+  forall s, U s = 2.
+Proof.
+  intros HU []. specialize (HU tt (in_eq _ _)). unfold lookahead, tosser, tried_pairs, tried_values in HU.
+  destruct (has_tried h); simpl in HU; lra.
+Qed.
+
+Example greedy_learner_mistakes_example : tosser_pac (paper_mistakes (1 / 2) (1 / 2) (1 / 10) 1).
+Proof.
+  eapply greedy_learner_mistakes; [rewrite ?half_vmax; lra.. | apply pay_for_true_proper | apply tosser_proper | apply tosser_learns |].
+  intros optimal best. apply always_except_sure; [lra|]. intros h _.
+  assert (greedy : forall s, greedy_value faces (tried_values h) s = 2)
+    by (intros s; apply Rmax_right; simpl; destruct has_tried; lra).
+  split; [|split; [|apply one_escape]].
+  - intros s _. rewrite greedy, (pay_for_true_optimal _ best). lra.
+  - intros U HU s _. rewrite greedy, (tosser_known_value h U HU). lra.
+Qed.
+
+Example escape_count_example : tosser_pac (tight_mistakes (1 / 2) (1 / 2) (1 / 10) 1).
+Proof.
+  assert (discount : 0 <= 1 / 2 < 1) by lra.
+  apply (escape_count _ _ _ _ _ _ _ _ _ _ _ first_try); try lra;
+    [apply pay_for_true_proper | apply tosser_proper | intros; apply one_escape |].
+  intros optimal best. apply always_except_sure; [lra|]. intros h Hh.
+  destruct (known_value_secured _ _ _ _ _ _ _ _ _ discount pay_for_true_proper tosser_proper _ _ _ h Hh tosser_learns)
+    as (U & HU & secured).
+  revert secured. apply secures_less. rewrite (pay_for_true_optimal _ best), (tosser_known_value h U HU). lra.
 Qed.

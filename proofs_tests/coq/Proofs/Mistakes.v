@@ -1,9 +1,8 @@
-(** Strehl's Theorem 1, repaired. Away from an escape the learner earns nearly what it expects, and
-    few steps are near an escape. *)
+(** The count of escapes, and Strehl's Theorem 1, repaired. Away from an escape a learner earns nearly
+    what it secures, and few steps are near an escape. *)
 From Coq Require Import Lra Lia Bool.
-From Pacmdp Require Import Statements.Basics Statements.Mdp Statements.Mistakes.
-From Pacmdp Require Import Proofs.Sums Proofs.Values Proofs.Returns Proofs.Hoeffding.
-From Pacmdp Require Import Proofs.Discovery Proofs.Escapes.
+From Pacmdp Require Import Proofs.Sums Proofs.Values Proofs.Returns Proofs.KlTail Proofs.Runs Proofs.Escapes.
+From Pacmdp Require Import Statements.Basics Statements.Mdp Statements.Divergence Statements.Runs Statements.Mistakes.
 
 (** * Arithmetic of the counts *)
 
@@ -29,314 +28,266 @@ Proof. intros Hg. pose proof (vmax_unfold gamma Hg). pose proof (vmax_pos gamma 
 Lemma round_down_range x : x - 1 < round_down x <= x.
 Proof. unfold round_down. pose proof (base_Int_part x). lra. Qed.
 
-(** The first factor of the paper's count is at least W, and the second loses at most half. *)
-Lemma horizon_free_le_paper gamma eps delta zeta :
-  0 <= gamma < 1 -> 0 < eps < vmax gamma -> 0 < delta < 1 -> 0 <= zeta ->
-  horizon_free_mistakes gamma eps delta zeta <= paper_mistakes gamma eps delta zeta.
+Lemma whole_le_round_down k x : INR k <= x -> INR k <= round_down x.
 Proof.
-  intros Hg Heps Hdelta Hzeta. unfold horizon_free_mistakes, paper_mistakes, round_up.
+  rewrite INR_IZR_INZ. intros H. pose proof (round_down_range x). unfold round_down in *.
+  apply IZR_le, Z.lt_succ_r, lt_IZR. rewrite succ_IZR. lra.
+Qed.
+
+Lemma ln_two_above : 2 / 3 < ln 2.
+Proof.
+  assert (step : 1 / 24 <= ln (24 / 23)).
+  { pose proof (exp_ineq1_le (ln (/ (24 / 23)))) as tangent. rewrite exp_ln, ln_Rinv in tangent; lra. }
+  assert (power : ln ((24 / 23) ^ 16) < ln 2) by (apply ln_increasing; lra).
+  rewrite ln_pow in power by lra. simpl INR in power. lra.
+Qed.
+
+(** The first factor of the paper's count is at least 4W/3, and the second loses at most a quarter. *)
+Lemma paper_mistakes_ge gamma eps delta zeta :
+  0 <= gamma < 1 -> 0 < eps < vmax gamma -> 0 < delta < 1 -> 0 <= zeta ->
+  8 * vmax gamma ^ 2 * (zeta + ln (2 / delta)) / eps <= paper_mistakes gamma eps delta zeta.
+Proof.
+  intros Hg Heps Hdelta Hzeta. unfold paper_mistakes, round_up.
   destruct (confidence_log delta Hdelta) as [HL _]. set (W := vmax gamma) in *. set (L := ln (2 / delta)) in *.
-  assert (logarithm : 1 <= ln (4 * W / eps)).
+  assert (logarithm : 4 / 3 <= ln (4 * W / eps)).
   { assert (ln (2 * 2) < ln (4 * W / eps)) as larger by (apply ln_increasing, below_quotient; lra).
-    rewrite ln_mult in larger by lra. pose proof ln_two_range. lra. }
+    rewrite ln_mult in larger by lra. pose proof ln_two_above. lra. }
   set (blocks := 8 * W * (zeta + L) / eps).
-  assert (many : 2 < blocks) by (apply below_quotient; nra).
-  replace (4 * W ^ 2 * (zeta + L) / eps) with (W * (blocks / 2)) by (unfold blocks; field; lra).
+  assert (many : 4 < blocks) by (apply below_quotient; nra).
+  replace (8 * W ^ 2 * (zeta + L) / eps) with (4 / 3 * W * (3 / 4 * blocks)) by (unfold blocks; field; lra).
   apply Rmult_le_compat; try lra.
   - pose proof (round_down_range (- (W * ln (4 * W / eps)))). nra.
   - pose proof (round_down_range blocks). lra.
 Qed.
 
-Lemma ln_le_half_gap z : 1 <= z -> 2 * ln z <= z - / z.
-Proof.
-  intros Hz. assert (Hln : 0 <= ln z).
-  { destruct Hz as [Hz | <-]; [left; rewrite <- ln_1; apply ln_increasing | rewrite ln_1]; lra. }
-  pose proof (falls_from_zero (fun s => s + s - exp s + exp (- s)) (fun s => 2 - exp s - exp (- s)) (ln z)) as falls.
-  cbv beta in falls. rewrite Ropp_0, exp_0, (exp_Ropp (ln z)), exp_ln in falls by lra.
-  enough (ln z + ln z - z + / z <= 0 + 0 - 1 + 1) by lra. apply falls; [| |easy].
-  - intros s. eapply derivative_eq.
-    + apply (derivable_pt_lim_plus (fun s => s + s - exp s) (fun s => exp (- s))).
-      * apply (derivable_pt_lim_minus (fun s => s + s) exp); [|apply derivable_pt_lim_exp].
-        apply (derivable_pt_lim_plus id id); apply derivable_pt_lim_id.
-      * apply (derivative_exp (fun s => - s)), (derivable_pt_lim_opp id), derivable_pt_lim_id.
-    + ring.
-  - intros s _. pose proof (exp_ineq1_le s). pose proof (exp_ineq1_le (- s)). lra.
-Qed.
-
-(** The best constant has c / (1 - c) = sqrt (2 y / k). *)
-Lemma good_escape_constant k y : 0 < k -> 0 < y ->
-  exists c, 0 < c < 1 /\ y - k * ln (1 - c) <= c * (k + y + sqrt (2 * k * y)).
-Proof.
-  intros Hk Hy. assert (Hr : 0 < sqrt (2 * k * y)) by (apply sqrt_lt_R0; nra).
-  assert (square : sqrt (2 * k * y) * sqrt (2 * k * y) = 2 * k * y) by (apply sqrt_sqrt; nra).
-  set (r := sqrt (2 * k * y)) in *. set (z := (k + r) / k).
-  assert (Hz : 1 < z) by (apply below_quotient; lra).
-  assert (inverse : 0 < / z < 1).
-  { split; [apply Rinv_0_lt_compat | rewrite <- Rinv_1; apply Rinv_lt_contravar]; lra. }
-  exists (1 - / z). split; [lra|]. replace (1 - (1 - / z)) with (/ z) by ring. rewrite ln_Rinv by lra.
-  apply Rle_trans with (y + k * ((z - / z) / 2)).
-  - pose proof (ln_le_half_gap z (Rlt_le _ _ Hz)) as gap. clear - gap Hk. nra.
-  - right. replace y with (r * r / (2 * k)) by (rewrite square; field; lra). unfold z. field. lra.
-Qed.
-
 (** * The two counts, on any tree *)
 
 Section Counts.
-Context {A : Type} (xs : list A) (p : list A -> A -> R) (gamma eps delta : R).
-Variables (escape : list A -> bool) (u : list A -> R) (zeta : nat).
+Context {A : Type} (xs : list A) (p : list A -> A -> R) (gamma eps delta zeta : R).
+Variable escape : list A -> A -> bool.
 Hypothesis lawful : kernel xs p.
 Hypothesis discounted : 0 <= gamma < 1.
 Hypothesis Hdelta : 0 < delta < 1.
-Hypothesis weight : solves_escape_weight xs p gamma escape u.
-Hypothesis few_escapes : forall h, can_occur xs p h -> (steps_with escape h <= zeta)%nat.
+Local Notation W := (vmax gamma).
+Local Notation near_steps level h := (INR (steps_with (fun w => exceeds (nearness xs p gamma escape w) level) h)).
 
-Lemma horizon_free_count : 0 < eps < vmax gamma ->
-  rarely_more_than xs p (horizon_free_mistakes gamma eps delta (INR zeta)) (delta / 2)
-    (fun h => exceeds (u h) (eps / (2 * vmax gamma))).
+Lemma paper_count : 0 < eps < W -> always_except xs p (delta / 2) (fun h =>
+  INR (escapes_in escape h) <= zeta -> near_steps (eps / (2 * W)) h <= paper_mistakes gamma eps delta zeta).
 Proof.
-  intros Heps. destruct (confidence_log delta Hdelta) as [HL <-]. unfold horizon_free_mistakes.
-  pose proof (vmax_at_least_one gamma discounted) as HW. pose proof (pos_INR zeta) as Hzeta.
-  set (L := ln (2 / delta)) in *. set (total := 4 * vmax gamma ^ 2 * (INR zeta + L) / eps).
-  replace total with (INR zeta + (total - INR zeta)) by ring.
-  assert (large : INR zeta * vmax gamma < total).
-  { apply below_quotient; [easy|]. assert (0 <= INR zeta * vmax gamma) by nra.
-    assert (0 < vmax gamma ^ 2) by nra. nra. }
-  assert (Hlevel : 0 < eps / (2 * vmax gamma)) by (apply Rdiv_lt_0_compat; lra).
-  apply (few_steps_near_escape xs p lawful gamma escape discounted u zeta weight few_escapes _ (1 / 2));
-    try lra; [nra|].
-  replace (1 - 1 / 2) with (/ 2) by lra. rewrite ln_Rinv by lra.
-  replace (1 / 2 * (eps / (2 * vmax gamma)) * (1 - gamma) * (total - INR zeta))
-    with (INR zeta + L - INR zeta * (1 - gamma) * (eps * (1 - gamma) / 4)) by (unfold total, vmax; field; lra).
-  assert (small : eps * (1 - gamma) <= 1) by (pose proof (vmax_unfold gamma discounted); nra).
-  pose proof ln_two_range as two. clear - small two HL Hzeta discounted.
-  assert (0 <= INR zeta * (1 - gamma)) by nra. assert (0 <= INR zeta * gamma) by nra. nra.
+  intros Heps. destruct (confidence_log delta Hdelta) as [HL <-].
+  assert (Hlevel : 0 < eps / (2 * W)) by (apply Rdiv_lt_0_compat; lra).
+  eapply always_except_weaken;
+    [|apply (few_near_steps xs p lawful gamma escape discounted (eps / (2 * W)) (/ 2)); lra].
+  intros h _ paid few. pose proof (pos_INR (escapes_in escape h)) as some.
+  eapply Rle_trans; [|apply paper_mistakes_ge; lra].
+  specialize (paid (zeta + 1) ltac:(lra)). replace (1 - / 2) with (/ 2) in paid by lra. rewrite ln_Rinv in paid by lra.
+  apply (Rmult_le_reg_l (/ 2 * (eps / (2 * W)) * (1 - gamma))); [nra|]. apply Rle_trans with (1 := paid).
+  apply Rle_trans with (2 * (zeta + ln (2 / delta))); [|right; unfold vmax; field; lra].
+  assert (ln 2 < ln (2 / delta)) by (apply ln_increasing, below_quotient; lra).
+  pose proof ln_two_range. assert (zeta * ln 2 <= zeta * 1) by (apply Rmult_le_compat_l; lra). lra.
 Qed.
 
-Lemma no_steps_near_escape level bound : 0 <= level -> INR zeta <= bound -> zeta = O \/ gamma = 0 ->
-  rarely_more_than xs p bound 0 (fun h => exceeds (u h) level).
+Lemma tight_count : 0 < eps -> (forall h, can_occur xs p h -> INR (escapes_in escape h) <= zeta) ->
+  always_except xs p (delta / 2) (fun h => near_steps (eps / (3 * W)) h <= tight_mistakes gamma eps delta zeta).
 Proof.
-  intros Hlevel Hbound trivial horizon. rewrite <- (hit_never xs p horizon []).
-  apply hit_le_possible; [easy|]. intros h Hh Hlik many%exceeds_true. exfalso.
-  assert (fewer : forall h, can_occur xs p h ->
-            (steps_with (fun h => exceeds (u h) level) h <= steps_with escape h)%nat).
-  { clear h Hh Hlik many. induction h as [|x h IH]; intros Hh; [easy|].
-    apply can_occur_past in Hh; [|easy]. specialize (IH Hh). simpl.
-    destruct (exceeds (u h) level) eqn:near, (escape h) eqn:escaping; try lia.
-    apply exceeds_true in near. exfalso. destruct trivial as [none | myopic].
-    - enough (u h <= 0) by lra. apply (weight_after_last_escape xs p lawful gamma escape discounted u zeta); try easy.
-      specialize (few_escapes h Hh). lia.
-    - destruct (weight h) as [_ equation]. rewrite escaping, myopic in equation. lra. }
-  pose proof (le_INR _ _ (fewer h (conj Hh Hlik))). pose proof (le_INR _ _ (few_escapes h (conj Hh Hlik))). lra.
-Qed.
-
-Lemma tight_count : 0 < eps ->
-  rarely_more_than xs p (tight_mistakes gamma eps delta (INR zeta)) (delta / 2)
-    (fun h => exceeds (u h) (eps / (3 * vmax gamma))).
-Proof.
-  intros Heps. destruct (confidence_log delta Hdelta) as [HL chance]. unfold tight_mistakes.
-  pose proof (vmax_pos gamma discounted) as HW. pose proof (pos_INR zeta) as Hzeta.
-  set (L := ln (2 / delta)) in *. pose proof (sqrt_pos (2 * INR zeta * L)) as root.
-  set (G := INR zeta + L + sqrt (2 * INR zeta * L)).
-  assert (Hlevel : 0 < eps / (3 * vmax gamma)) by (apply Rdiv_lt_0_compat; lra).
-  assert (scale : 0 < 3 * vmax gamma ^ 2 * G / eps).
-  { apply Rdiv_lt_0_compat; [|easy]. apply Rmult_lt_0_compat; [nra | unfold G; lra]. }
-  replace (3 * gamma * vmax gamma ^ 2 * G / eps) with (gamma * (3 * vmax gamma ^ 2 * G / eps)) by (field; lra).
-  assert (cases : (zeta = O \/ gamma = 0) \/ (0 < INR zeta /\ 0 < gamma)).
-  { destruct zeta as [|z]; [auto|]. destruct (proj1 discounted); [right | auto].
-    split; [apply lt_0_INR; lia | easy]. }
-  destruct cases as [trivial | [some positive]].
-  - intros horizon. apply Rle_trans with 0; [|lra]. apply no_steps_near_escape; [lra | nra | easy].
-  - destruct (good_escape_constant (INR zeta) L) as (c & Hc & best); [easy | lra |]. fold G in best.
-    rewrite <- chance.
-    apply (few_steps_near_escape xs p lawful gamma escape discounted u zeta weight few_escapes _ c); try lra.
-    + now apply Rmult_lt_0_compat.
-    + apply Rle_trans with (gamma * (c * G)); [apply Rmult_le_compat_l; lra|]. right. unfold vmax. field. lra.
+  intros Heps few. destruct (confidence_log delta Hdelta) as [HL chance]. unfold tight_mistakes.
+  pose proof (vmax_pos gamma discounted) as HW. set (L := ln (2 / delta)) in *.
+  pose proof (nearness_after_last_escape xs p lawful gamma escape discounted zeta few) as spent.
+  assert (Hlevel : 0 < eps / (3 * W)) by (apply Rdiv_lt_0_compat; lra).
+  assert (Hzeta : 0 <= zeta) by (apply (few []); split; [apply incl_nil_l | simpl; lra]).
+  destruct Hzeta as [some | none].
+  - destruct (chernoff_constant zeta L) as (c & Hc & best); [lra..|]. rewrite <- chance.
+    eapply always_except_weaken;
+      [|apply (few_near_steps xs p lawful gamma escape discounted (eps / (3 * W)) c); lra].
+    intros h Hh paid. apply whole_le_round_down.
+    apply (Rmult_le_reg_l (c * (eps / (3 * W)) * (1 - gamma))); [apply Rmult_lt_0_compat; nra|].
+    eapply Rle_trans; [apply (paid zeta)|].
+    + destruct (Rle_lt_dec (INR (escapes_in escape h) + 1) zeta); auto.
+    + apply (Rmult_le_compat_l c) in best; [|lra].
+      eapply Rle_trans; [|eapply Rle_trans; [exact best|]]; right; unfold vmax; field; lra.
+  - apply always_except_sure; [lra|]. intros h Hh. apply whole_le_round_down. apply Rle_trans with 0.
+    + induction h as [|x h IH]; [apply Rle_refl|]. apply can_occur_past in Hh; [|easy]. cbn [steps_with].
+      destruct (exceeds _ _) eqn:near; [|now apply IH]. apply exceeds_true in near.
+      pose proof (pos_INR (escapes_in escape h)). specialize (spent h Hh). lra.
+    + apply Rle_mult_inv_pos; [|easy]. apply Rmult_le_pos; [nra|]. unfold chernoff_level.
+      pose proof (sqrt_pos (2 * zeta * L)). lra.
 Qed.
 End Counts.
 
 (** * What a learner earns *)
 
 Section Learner.
-Context {St Ac : Type} (states : list St) (gamma : R) (M : mdp St Ac) (start : St) (act : list St -> Ac).
-Hypothesis discounted : 0 <= gamma < 1.
-Hypothesis model : unit_reward_mdp states M.
-Notation law := (run_law M start act).
-Notation now := (current start).
+Context {St Ac Out : Type} (states : list St) (actions : list Ac) (outcomes : list Out).
+Context (gamma : R) (E : world St Ac Out) (start : St) (agent : list (step St Ac Out) -> Ac -> R).
+Context (restart : list (step St Ac Out) -> Ac -> Out -> St -> R).
+Context (escape : list (step St Ac Out) -> step St Ac Out -> bool).
+Hypothesis discount : 0 <= gamma < 1.
+Hypothesis world_ok : proper_world states outcomes E.
+Hypothesis run_ok : proper_run states actions start agent restart.
+Local Notation steps := (all_steps states actions outcomes).
+Local Notation law := (step_law E start agent restart).
+Local Notation now := (state_after E start).
+Local Notation W := (vmax gamma).
+Local Notation value := (agent_value states actions outcomes gamma E start agent restart).
+Local Notation u := (nearness steps law gamma escape).
+Local Notation secured := (secures states actions outcomes gamma E start agent restart escape).
+Local Notation guarantee := (pac states actions outcomes gamma E start agent restart).
+Let lawful : kernel steps law := step_kernel states actions outcomes E start agent restart world_ok run_ok.
 
-Lemma run_law_kernel : kernel states law.
-Proof. intros h. apply model. Qed.
+Lemma before_escape_occurs h w : can_occur steps law h -> before_escape steps law escape h w -> can_occur steps law w.
+Proof. intros Hh. induction 1; [easy | now apply can_occur_next]. Qed.
 
-Lemma current_in_states h : In start states -> incl h states -> In (now h) states.
-Proof. intros Hstart Hh. destruct h; [easy|]. apply Hh. now left. Qed.
+Lemma occurring_state h : can_occur steps law h -> In (now h) states.
+Proof. intros [Hh _]. now apply (state_after_in states actions outcomes E start agent restart). Qed.
 
-Definition solves_learner_value (value : list St -> R) : Prop :=
-  forall h, 0 <= value h /\
-    value h = reward M (now h) (act h) + gamma * sum states (fun s => law h s * value (s :: h)).
+Lemma secures_less h worth less : less <= worth -> secured h worth -> secured h less.
+Proof. intros H (U & enough & rest). exists U. split; [lra | easy]. Qed.
 
-Lemma learner_return_converges :
-  exists value, is_limit (learner_return states gamma M start act) value /\ solves_learner_value value.
+Lemma secured_value h worth : can_occur steps law h -> secured h worth -> worth - W * u h <= value h.
 Proof.
-  destruct (tree_limit states law run_law_kernel (learner_return states gamma M start act)
-              (fun h => reward M (now h) (act h)) (fun _ => gamma) (vmax gamma))
-    as (value & limit & range & equation); try easy.
-  - left. now apply vmax_pos.
-  - intros h. pose proof (vmax_unfold gamma discounted). destruct (model (now h) (act h)). lra.
-  - exists value. split; [easy|]. intros h. split; [apply range | apply equation].
+  intros Hh (U & enough & capped & backs). pose proof (vmax_pos gamma discount) as HW.
+  pose proof (agent_value_range states actions outcomes gamma E start agent restart discount world_ok run_ok) as earns.
+  pose proof (nearness_range steps law lawful gamma escape discount) as range.
+  assert (close : forall k w, before_escape steps law escape h w -> U (now w) <= value w + W * u w + gamma ^ k * W).
+  { induction k as [|k IH]; intros w Hw.
+    - specialize (capped _ (occurring_state w (before_escape_occurs h w Hh Hw))).
+      specialize (earns w). specialize (range w). simpl. clear - capped earns range HW. nra.
+    - apply Rle_trans with (1 := backs w Hw).
+      rewrite agent_value_bellman, (nearness_step steps law lawful gamma escape discount w) by easy.
+      unfold one_step. rewrite <- sum_scale, <- sum_add.
+      erewrite (sum_ext _ (fun x => _ + _)) by (intros; rewrite (Rmult_comm W), Rmult_assoc, <- Rmult_plus_distr_l; reflexivity).
+      apply mean_shift_on_support; [apply lawful|]. intros x Hx possible.
+      specialize (earns (x :: w)). specialize (range (x :: w)).
+      assert (tail : 0 <= gamma ^ S k * W) by (apply Rmult_le_pos; [apply pow_le|]; lra).
+      assert (later : 0 <= gamma * value (x :: w)) by (apply Rmult_le_pos; lra).
+      assert (waits : 0 <= gamma * u (x :: w) * W) by (apply Rmult_le_pos; [apply Rmult_le_pos|]; lra).
+      destruct (proj2 (world_ok (now w) (taken x)) (seen x)) as [paid _]; [now apply in_all_steps in Hx|].
+      destruct (escape w x) eqn:escaping; [destruct successor; simpl onward; lra|].
+      specialize (IH _ (one_more _ _ _ h w x Hw Hx possible escaping)). cbn [state_after] in IH.
+      destruct successor; simpl onward; [|lra].
+      apply (Rmult_le_compat_l gamma) in IH; [simpl pow|]; lra. }
+  enough (U (now h) - (value h + W * u h) <= 0) by lra.
+  apply (below_every_power gamma _ W discount). intros k. specialize (close k h (at_once _ _ _ h)). lra.
 Qed.
 
-Variables (escape : list St -> bool) (u value : list St -> R).
-Hypothesis weight : solves_escape_weight states law gamma escape u.
-Hypothesis earns : solves_learner_value value.
-
-(** Suppose that until the next escape, [U] is at most W and overstates each step by at most [slack].
-    Then the learner earns [U], less W slack and W u. *)
-Lemma value_until_escape (U : St -> R) slack (before : list St -> Prop) : 0 <= slack ->
-  (forall h, before h -> U (now h) <= vmax gamma) ->
-  (forall h, before h -> escape h = false ->
-     U (now h) <= backup states gamma M U (now h) (act h) + slack /\
-     forall s, In s states -> 0 < law h s -> before (s :: h)) ->
-  forall h, before h -> U (now h) <= value h + vmax gamma * u h + vmax gamma * slack.
+(** A mistake is near an escape, so a count of such steps is a count of mistakes. *)
+Lemma pac_from_near_steps eps error level delta count (fine : _ -> Prop) : error + W * level <= eps ->
+  (forall optimal, is_optimal states actions outcomes gamma E optimal ->
+     always_except steps law (delta / 2) (fun h => secured h (optimal (now h) - error) /\ fine h)) ->
+  always_except steps law (delta / 2)
+    (fun h => fine h -> INR (steps_with (fun w => exceeds (u w) level) h) <= count) ->
+  guarantee eps delta count.
 Proof.
-  intros Hslack capped step h Hh. pose proof (vmax_pos gamma discounted) as HW.
-  pose proof (vmax_unfold gamma discounted) as unfolded. set (W := vmax gamma) in *.
-  assert (Hloss : 0 <= W * slack) by nra.
-  enough (U (now h) - (value h + W * u h + W * slack) <= 0) by lra.
-  apply (below_every_power gamma discounted _ W). intros k. revert h Hh.
-  induction k as [|k IH]; intros h Hh; specialize (capped h Hh);
-    destruct (earns h) as [nonneg bellman], (weight h) as [range equation]; simpl.
-  - clear - capped nonneg range HW Hloss. nra.
-  - destruct (escape h) eqn:escaping.
-    + assert (0 <= gamma * gamma ^ k * W) by (apply Rmult_le_pos; [apply (pow_le gamma (S k))|]; lra).
-      rewrite equation. lra.
-    + destruct (step h Hh escaping) as [overstated continues].
-      assert (next : sum states (fun s => law h s * U s)
-                <= sum states (fun s => law h s * (value (s :: h) + W * u (s :: h))) + (W * slack + gamma ^ k * W)).
-      { apply mean_shift_on_support; [apply run_law_kernel|]. intros s Hs Hp.
-        specialize (IH _ (continues s Hs Hp)). simpl in IH. lra. }
-      rewrite (sum_ext _ (fun s => law h s * (_ + _)) (fun s => law h s * value (s :: h) + W * (law h s * u (s :: h)))),
-        sum_add, sum_scale in next by (intros; ring).
-      apply (Rmult_le_compat_l gamma) in next; [|easy].
-      apply (f_equal (Rmult slack)) in unfolded. rewrite bellman, equation.
-      unfold backup in overstated. unfold run_law in *. lra.
+  intros shares good few. apply pac_intro; try easy. intros optimal best.
+  apply always_except_hit; [exact lawful|]. replace delta with (delta / 2 + delta / 2) by lra.
+  set (near w := exceeds (u w) level) in *.
+  assert (fewer : always_except steps law (delta / 2) (fun h =>
+            mistakes_in E start optimal value eps h <= INR (steps_with near h) /\ fine h)).
+  { destruct (good optimal best) as (bad & rare & otherwise). exists (ever bad). split.
+    - intros horizon. now rewrite hit_ever_same by apply orb_false_r.
+    - assert (present : forall h, ever bad h = false -> bad h = false)
+        by (intros [|x h] never; now apply orb_false_elim in never).
+      intros h Hh never. split; [|now apply otherwise, present].
+      induction h as [|x h IH]; [apply Rle_refl|]. apply can_occur_past in Hh; [|exact lawful].
+      cbn [ever] in never. apply orb_false_elim in never as [_ never]. specialize (IH Hh never).
+      pose proof (secured_value h _ Hh (proj1 (otherwise h Hh (present h never)))) as earns.
+      cbn [mistakes_in steps_with]. rewrite plus_INR. destruct (near h) eqn:close, Rlt_dec; simpl INR; try lra.
+      apply exceeds_false, (Rmult_le_compat_l W) in close; [lra | left; now apply vmax_pos]. }
+  eapply always_except_weaken; [|apply always_except_and; [exact lawful | exact fewer | exact few]].
+  intros h _ [[less Hfine] small]. specialize (small Hfine). destruct Rlt_dec; [lra | easy].
 Qed.
 
-Lemma mistake_is_near_escape optimal eps error level h : error + vmax gamma * level <= eps ->
-  optimal (now h) <= value h + vmax gamma * u h + error ->
-  mistake start optimal value eps h = true -> exceeds (u h) level = true.
-Proof. unfold mistake. rewrite !exceeds_true. pose proof (vmax_pos gamma discounted). nra. Qed.
-
-Lemma few_mistakes optimal eps delta zeta : 0 < eps < vmax gamma -> 0 < delta < 1 ->
-  (forall h, can_occur states law h -> (steps_with escape h <= zeta)%nat) ->
-  always_except states law (delta / 2) (fun h => optimal (now h) <= value h + vmax gamma * u h + eps / 2) ->
-  rarely_more_than states law (horizon_free_mistakes gamma eps delta (INR zeta)) delta
-    (mistake start optimal value eps).
+Lemma pac_by_paper_count eps delta zeta : 0 < eps < W -> 0 < delta < 1 ->
+  (forall optimal, is_optimal states actions outcomes gamma E optimal -> always_except steps law (delta / 2)
+     (fun h => secured h (optimal (now h) - eps / 2) /\ INR (escapes_in escape h) <= zeta)) ->
+  guarantee eps delta (paper_mistakes gamma eps delta zeta).
 Proof.
-  intros Heps Hdelta few_escapes near_optimal. replace delta with (delta / 2 + delta / 2) at 2 by lra.
-  eapply rarely_more_than_implied; [apply run_law_kernel | |].
-  2: now apply (horizon_free_count states law gamma eps delta escape u zeta run_law_kernel).
-  revert near_optimal. apply always_except_weaken. intros h _. apply mistake_is_near_escape.
-  right. field. lra.
+  intros Heps Hdelta good. eapply (pac_from_near_steps eps (eps / 2) (eps / (2 * W))); [|exact good|].
+  - right. field. lra.
+  - now apply paper_count.
+Qed.
+
+Lemma pac_by_tight_count eps delta zeta : 0 < eps -> 0 < delta < 1 ->
+  (forall h, can_occur steps law h -> INR (escapes_in escape h) <= zeta) ->
+  (forall optimal, is_optimal states actions outcomes gamma E optimal ->
+     always_except steps law (delta / 2) (fun h => secured h (optimal (now h) - 2 * eps / 3))) ->
+  guarantee eps delta (tight_mistakes gamma eps delta zeta).
+Proof.
+  intros Heps Hdelta few good. pose proof (vmax_pos gamma discount).
+  apply (pac_from_near_steps eps (2 * eps / 3) (eps / (3 * W)) delta _ (fun _ => True)).
+  - right. field. lra.
+  - intros optimal best. eapply always_except_weaken; [|apply good, best]. auto.
+  - eapply always_except_weaken; [|now apply (tight_count steps law gamma eps delta zeta escape)]. auto.
+Qed.
+
+(** It is enough to back [U] up action by action, if each step at a pair that is not known escapes. *)
+Lemma backup_until_escape U (known : Ac -> bool) w : (forall s, In s states -> U s <= W) ->
+  (forall x, In x steps -> 0 < law w x -> escape w x = false -> known (taken x) = true) ->
+  sum actions (fun a => agent w a * if known a then lookahead outcomes gamma E U (now w) a else W)
+  <= sum steps (fun x => law w x * if escape w x then W
+       else pay E (now w) (taken x) (seen x) + gamma * onward U (successor E (now w) (taken x) (seen x))).
+Proof.
+  intros capped stays.
+  set (worth a o := if known a then pay E (now w) a o + gamma * onward U (successor E (now w) a o) else W).
+  apply Rle_trans with (sum steps (fun x => law w x * worth (taken x) (seen x))).
+  - rewrite step_mean by easy. right. apply sum_ext. intros a. f_equal. unfold worth.
+    destruct (known a); [easy|]. symmetry. apply mean_const, world_ok.
+  - rewrite <- Rplus_0_r. apply mean_shift_on_support; [apply lawful|]. intros x Hx possible.
+    specialize (stays x Hx possible). unfold worth. destruct (escape w x); [|rewrite stays by easy; lra].
+    destruct (known (taken x)); [|lra].
+    destruct (proj2 (world_ok (now w) (taken x)) (seen x)) as [paid inside]; [now apply in_all_steps in Hx|].
+    pose proof (vmax_unfold gamma discount) as unfolded. pose proof (vmax_pos gamma discount) as HW.
+    destruct successor as [s|]; simpl; [specialize (capped s (inside s eq_refl))|];
+      clear - capped unfolded HW paid discount; nra.
+Qed.
+
+Lemma known_value_secured Q known pi h : can_occur steps law h ->
+  is_learner states actions outcomes gamma E start agent restart escape Q known pi ->
+  exists U, is_known_value states actions outcomes gamma E (known h) (Q h) (pi h) U /\ secured h (U (now h)).
+Proof.
+  intros Hh learner. destruct (learner h Hh) as (_ & policy & low & _).
+  assert (contracts : monotone_contraction states gamma (fun U s =>
+            sum actions (fun a => pi h s a * if known h s a then lookahead outcomes gamma E U s a else Q h s a))).
+  { intros U V c Hc below s Hs. apply mean_shift; [auto|]. intros a Ha.
+    destruct (known h s a); [|clear - Hc discount; nra].
+    now apply (lookahead_contracts states actions outcomes gamma E). }
+  destruct (fixed_point_exists _ _ _ discount contracts) as [U HU]. exists U. split; [exact HU|].
+  assert (capped : forall s, In s states -> U s <= W).
+  { apply (above_fixed_point _ _ _ discount contracts (fun _ => W) U HU). intros s Hs.
+    apply mean_le_const; [auto|]. intros a Ha. destruct (known h s a); [|auto].
+    apply (lookahead_range states); try easy. pose proof (vmax_pos gamma discount). intros. lra. }
+  exists U. split; [lra|]. split; [easy|]. intros w Hw.
+  assert (same : forall s a, In s states -> In a actions -> pi w s a = pi h s a /\ known w s a = known h s a).
+  { induction Hw as [|w x Hw IH Hx possible stays]; [easy|]. intros s a Hs Ha.
+    destruct (learner w (before_escape_occurs h w Hh Hw)) as (_ & _ & _ & unchanged).
+    destruct (proj2 (unchanged x Hx possible stays) s a Hs Ha) as [-> ->]. auto. }
+  apply (before_escape_occurs h w Hh) in Hw. pose proof (occurring_state w Hw) as Hs.
+  destruct (learner w Hw) as (follows & _ & _ & unchanged).
+  eapply Rle_trans; [|apply (backup_until_escape U (known w (now w)) w capped), unchanged].
+  rewrite (HU _ Hs). apply sum_le. intros a Ha. rewrite (follows a Ha). destruct (same _ a Hs Ha) as [-> ->].
+  apply Rmult_le_compat_l; [now apply policy|]. destruct (known h (now w) a); [lra | auto].
 Qed.
 End Learner.
 
-(** * Greedy learners *)
-
-Section Greedy.
-Context {St Ac : Type} (states : list St) (actions : list Ac) (gamma : R) (M : mdp St Ac).
-Hypothesis discounted : 0 <= gamma < 1.
-
-Lemma known_operator_contracts (known : St -> Ac -> bool) (Q : St -> Ac -> R) pi :
-  (forall s, In s states -> dist states (trans M s (pi s))) ->
-  monotone_contraction states gamma
-    (fun U s => if known s (pi s) then backup states gamma M U s (pi s) else Q s (pi s)).
-Proof.
-  intros laws U V c Hc close s Hs. destruct (known s (pi s)); [|nra].
-  pose proof (mean_shift states _ U V c (laws s Hs) close). unfold backup. nra.
-Qed.
-
-Hypothesis model : unit_reward_mdp states M.
-
-Lemma known_value_within known Q pi U lo : lo <= 0 ->
-  (forall s, In s states -> lo <= Q s (pi s) <= vmax gamma) ->
-  is_known_value states gamma M known Q pi U -> forall s, In s states -> lo <= U s <= vmax gamma.
-Proof.
-  intros Hlo capped HU s Hs.
-  pose proof (known_operator_contracts known Q pi (fun s _ => proj1 (model s (pi s)))) as contracts.
-  pose proof (vmax_unfold gamma discounted).
-  split; [apply (below_fixed_point _ _ _ discounted contracts (fun _ => lo) U HU)
-         | apply (above_fixed_point _ _ _ discounted contracts (fun _ => vmax gamma) U HU)]; try easy;
-    intros x Hx; destruct (model x (pi x)); (destruct (known x (pi x)); [|now apply capped]);
-    unfold backup; rewrite mean_const by easy; nra.
-Qed.
-
-Variables (start : St) (Q : list St -> St -> Ac -> R) (known : list St -> St -> Ac -> bool).
-Variables (pi : list St -> St -> Ac) (zeta : nat) (optimal : St -> R) (u value : list St -> R).
-Notation act := (policy_action start pi).
-Notation law := (run_law M start act).
-Hypothesis Hstart : In start states.
-Hypothesis greedy : greedy_learner states actions gamma M start Q known pi zeta.
-Hypothesis weight : solves_escape_weight states law gamma (escapes start known pi) u.
-Hypothesis earns : solves_learner_value states gamma M start act value.
-
-(** Until it escapes, the learner follows one policy, and M agrees with M_K. *)
-Lemma greedy_learner_value h optimism accuracy : can_occur states law h ->
-  optimistic_within states actions Q optimal optimism h ->
-  accurate_within states actions gamma M Q known pi accuracy h ->
-  optimal (current start h) <= value h + vmax gamma * u h + (optimism + accuracy).
-Proof.
-  intros Hh optimistic accurate. destruct (greedy h Hh) as (policy & capped & _).
-  pose proof (known_operator_contracts (known h) (Q h) (pi h) (fun s _ => proj1 (model s (pi h s)))) as contracts.
-  destruct (fixed_point_exists _ _ _ discounted contracts) as [U HU].
-  assert (inside : forall w, can_occur states law w -> In (current start w) states)
-    by (intros w [Hw _]; now apply current_in_states).
-  specialize (optimistic _ (inside h Hh)). specialize (accurate U HU _ (inside h Hh)).
-  enough (U (current start h) <= value h + vmax gamma * u h + vmax gamma * 0) by lra.
-  apply (value_until_escape states gamma M start act discounted model _ u value weight earns U 0
-           (fun w => can_occur states law w /\ forall s, In s states ->
-                       pi w s = pi h s /\ known w s (pi h s) = known h s (pi h s))); [lra | | | easy].
-  - intros w [Hw _].
-    apply (above_fixed_point _ _ _ discounted contracts (fun _ => vmax gamma) U HU); [|now apply inside].
-    intros s Hs. destruct (known h s (pi h s)); [|apply capped; [easy | now apply policy]].
-    destruct (model s (pi h s)). pose proof (vmax_unfold gamma discounted).
-    unfold backup. rewrite mean_const by easy. lra.
-  - intros w [Hw same] stays. split.
-    + destruct (same _ (inside w Hw)) as [same_action same_known].
-      apply negb_false_iff in stays. unfold policy_action in *. rewrite same_action in *.
-      rewrite (HU _ (inside w Hw)) at 1. rewrite <- same_known, stays. lra.
-    + intros next Hnext Hp. split; [now apply can_occur_next|]. intros s Hs.
-      destruct (greedy w Hw) as (_ & _ & unchanged & _). destruct (unchanged stays next Hnext s Hs) as [-> kept].
-      destruct (kept (pi h s)) as [_ ->]; [now apply policy | now apply same].
-Qed.
-End Greedy.
-
 Theorem greedy_learner_mistakes : greedy_learner_mistakes_statement.
 Proof.
-  intros St Ac states actions gamma eps delta M start Q known pi zeta optimal
-    Hg Heps Hdelta model Hstart _ greedy act law good.
-  pose proof (run_law_kernel states M start act model) as lawful.
-  destruct (learner_return_converges states gamma M start act Hg model) as (value & limit & earns).
-  destruct (escape_weight_converges states law lawful gamma (escapes start known pi) Hg) as (u & _ & weight).
-  exists value. split; [easy|].
-  eapply rarely_more_than_weaken; [easy | apply horizon_free_le_paper, pos_INR; easy |].
-  apply (few_mistakes states gamma M start act Hg model _ u value weight); try easy.
-  - intros h Hh. now apply greedy.
-  - revert good. apply always_except_weaken. intros h Hh [optimistic accurate].
-    replace (eps / 2) with (eps / 4 + eps / 4) by lra. eapply greedy_learner_value; eassumption.
+  intros St Ac Out states actions outcomes gamma E start agent restart escape Q known pi eps delta zeta
+    Hg Heps Hdelta world_ok run_ok learner good.
+  apply pac_by_paper_count with (escape := escape); try easy. intros optimal best.
+  eapply always_except_weaken; [|apply good, best]. intros h Hh (optimistic & accurate & few). split; [|easy].
+  destruct (known_value_secured _ _ _ _ _ _ _ _ _ Hg world_ok run_ok Q known pi h Hh learner) as (U & HU & secured).
+  pose proof (occurring_state _ _ _ _ _ _ _ world_ok run_ok h Hh) as Hs.
+  revert secured. apply secures_less. specialize (optimistic _ Hs). specialize (accurate U HU _ Hs). lra.
 Qed.
 
 Theorem escape_count : escape_count_statement.
 Proof.
-  intros St Ac states actions gamma eps delta M start Q known pi zeta optimal
-    Hg Heps Hdelta model Hstart _ greedy act law.
-  pose proof (run_law_kernel states M start act model) as lawful.
-  destruct (learner_return_converges states gamma M start act Hg model) as (value & limit & earns).
-  destruct (escape_weight_converges states law lawful gamma (escapes start known pi) Hg) as (u & Hu & weight).
-  exists u, value. split; [easy|]. split; [easy|]. split.
-  - apply (tight_count states law gamma eps delta (escapes start known pi)); try easy.
-    intros h Hh. now apply greedy.
-  - intros h optimism accuracy Hh errors optimistic accurate.
-    apply (mistake_is_near_escape gamma start Hg u value optimal eps (optimism + accuracy)).
-    + pose proof (vmax_pos gamma Hg).
-      replace (vmax gamma * (eps / (3 * vmax gamma))) with (eps / 3) by (field; lra). lra.
-    + eapply greedy_learner_value; eassumption.
+  intros St Ac Out states actions outcomes gamma E start agent restart escape eps delta zeta
+    steps law secured count Hg Heps Hdelta world_ok run_ok few.
+  assert (lawful : kernel steps law) by now apply step_kernel.
+  split; [|now apply pac_by_tight_count].
+  exists (nearness steps law gamma escape), (agent_value states actions outcomes gamma E start agent restart).
+  split; [now apply nearness_limit|]. split; [intros h; now apply agent_value_limit|]. split.
+  - now apply rarely_more_than_intro, tight_count.
+  - now apply secured_value.
 Qed.
