@@ -20,7 +20,8 @@ Qed.
 Example robbins_on_runs_example p horizon : 0 <= p <= 1 ->
   hit (all_steps [tt] [true; false] short_paths)
       (step_law (tree_world two (tosses p) gamble_or_wait) tt (fun _ => either) (fun _ _ _ _ => 1))
-      (fun h => leaves_box two (tosses p) (1 / 10) 1 (run_draws two (tosses p) gamble_or_wait tt h)) horizon [] <= 1 / 10.
+      (fun h => leaves_box two (tosses p) (1 / 10) 1 (run_draws two (tosses p) gamble_or_wait tt h)) horizon []
+        <= 1 / 10.
 Proof.
   intros Hp. eapply Rle_trans.
   - apply robbins_on_runs; [lra | now apply gamble_model | apply one_state_run; intros _; apply either_dist].

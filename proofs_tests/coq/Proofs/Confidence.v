@@ -100,7 +100,8 @@ Proof. induction w as [|x w IH]; [easy|]. intros [[<- | []] rest%IH]%incl_cons_i
 Lemma some_outside_is_rare n p : dist (seq 0 n) p ->
   rare n p (fun w => exists x, In x (seq 0 n) /\ outside p x w) (alpha * tests_for n).
 Proof.
-  intros law. pose proof (impossible_is_rare n p (seq 0 n) law (fun x Hx _ => Hx)) as listed. pose proof (proj2 law) as total.
+  intros law. pose proof (impossible_is_rare n p (seq 0 n) law (fun x Hx _ => Hx)) as listed.
+  pose proof (proj2 law) as total.
   unfold tests_for. destruct n as [|[|[|n]]]; [simpl in total; lra | | |].
   - revert listed. apply rare_weaken; [|lra]. intros w (x & [<- | []] & low) inside. simpl in total.
     unfold outside, robbins_level, C in low. replace (p O) with 1 in low by lra.
@@ -153,8 +154,8 @@ Qed.
 Theorem robbins_interval : robbins_interval_statement.
 Proof.
   intros St Choice size law N trees choices sampler alpha small laws proper picks chance_of.
-  pose proof (sampler_gathers size law trees choices sampler (fun j => proper_lawful size N law _ laws (proper j)) picks)
-    as process.
+  pose proof (sampler_gathers size law trees choices sampler
+                (fun j => proper_lawful size N law _ laws (proper j)) picks) as process.
   split; [|intros horizon; now apply box_rarely_left]. intros c x horizon Hc Hx. eapply Rle_trans.
   - apply (rarely_gathered size law _ _ _ [c] (fun c => outside alpha (law c) x) (fun _ => alpha) _ process).
     + intros c' [<- | []]. apply outside_is_rare; [easy | now apply laws | apply in_seq; lia].

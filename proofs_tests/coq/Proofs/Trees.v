@@ -26,7 +26,7 @@ Notation mean := (tree_mean size).
 
 Lemma all_nodes_weaken (ok ok' : source -> Prop) t :
   (forall from, ok from -> ok' from) -> all_nodes ok t -> all_nodes ok' t.
-Proof. intros implies. induction t; simpl; intuition. Qed.
+Proof. intros implies. induction t as [|from branch IH]; [easy|]. intros [here below]. split; auto. Qed.
 
 Lemma all_leaves_weaken (ok ok' : R -> option St -> Prop) t :
   (forall r next, ok r next -> ok' r next) -> all_leaves ok t -> all_leaves ok' t.

@@ -112,7 +112,8 @@ Notation linear := (linear_change size N estimate).
 Notation higher := (higher_change size N estimate).
 
 Lemma whole_node theta from branch x y : whole theta (Node from branch) (x :: y)
-  = change_at theta from x * P (branch x) y + (law_at estimate from x + change_at theta from x) * whole theta (branch x) y.
+  = change_at theta from x * P (branch x) y
+    + (law_at estimate from x + change_at theta from x) * whole theta (branch x) y.
 Proof. unfold whole_change. destruct from; simpl; ring. Qed.
 
 Lemma linear_leaf theta r (next : option St) y : linear theta (Leaf r next) y = 0.
@@ -232,7 +233,8 @@ Proof.
   destruct (term_at_node c j phi from branch always) as [[-> same] | (i & same & deeper)].
   - apply sum_ext. intros x. rewrite (tree_mean_ext _ _ _ _ _ (same x)), tree_mean_const by apply laws.
     erewrite sum_ext by (intros; rewrite same; reflexivity). rewrite linear_total_const by apply below. simpl. ring.
-  - etransitivity; [|apply (node_of_constants from branch (sum (seq 0 (size c)) (fun x => estimate c x * phi x))), proper].
+  - etransitivity; [|apply (node_of_constants from branch (sum (seq 0 (size c)) (fun x => estimate c x * phi x))),
+      proper].
     apply sum_ext_in. intros x Hx. rewrite (tree_mean_ext _ _ _ _ _ (same x)), term_mean by (apply laws || auto).
     do 2 f_equal. rewrite <- (IH x (below x) i) by auto. apply sum_ext. intros y. now rewrite same.
 Qed.
@@ -244,8 +246,10 @@ Lemma additive_is_annihilated constant terms t : proper_tree size N t ->
   (forall c j phi, In (c, j, phi) terms -> always_draws size t c j) -> total higher t (additive constant terms t) = 0.
 Proof.
   intros proper. induction terms as [|[[c j] phi] terms IH]; intros always.
-  - unfold additive. cbn [sum]. rewrite (higher_total t (fun _ => constant + 0)), whole_total_const, linear_total_const by easy. ring.
-  - rewrite (sum_ext _ _ (fun y => higher theta t y * term c j phi t y + higher theta t y * additive constant terms t y))
+  - unfold additive. cbn [sum].
+    rewrite (higher_total t (fun _ => constant + 0)), whole_total_const, linear_total_const by easy. ring.
+  - rewrite (sum_ext _ _ (fun y =>
+      higher theta t y * term c j phi t y + higher theta t y * additive constant terms t y))
       by (intros; unfold additive, term; simpl; ring).
     rewrite sum_add, IH by eauto using in_cons. specialize (always c j phi (in_eq _ _)).
     rewrite higher_total, whole_total, linear_total_term, !term_mean by (easy || now apply (proper_lawful size N)).
@@ -284,18 +288,21 @@ Proof.
     unfold f, d, D', path_worth. destruct (snd (leaf_at t y)) as [s'|]; simpl; [|rewrite dot_zero; ring].
     change (fun c x => D s' c x) with (D s'). ring. }
   assert (rest : rho - bracket - dot size N l theta
-            = sum ys (fun y => P2 y * (f y - additive constant terms t y)) + gamma * sum ys (fun y => P12 y * (d y - mid))).
+            = sum ys (fun y => P2 y * (f y - additive constant terms t y))
+              + gamma * sum ys (fun y => P12 y * (d y - mid))).
   { rewrite expanded, first_order.
     rewrite (sum_ext _ (fun y => P2 y * _) _ (fun y => Rmult_minus_distr_l _ _ _)).
     rewrite (sum_ext _ (fun y => P12 y * _) _ (fun y => Rmult_minus_distr_l _ _ _)), !sum_sub.
-    unfold P2, P12, ys, theta. rewrite additive_is_annihilated, higher_total, (whole_total_const size N), !whole_total by easy.
+    unfold P2, P12, ys, theta.
+    rewrite additive_is_annihilated, higher_total, (whole_total_const size N), !whole_total by easy.
     unfold bracket. rewrite centred. ring. }
   assert (within : Rabs (rho - bracket - dot size N l theta) <= bound).
   { pose proof (changes_within size N estimate estimated theta w t widths proper) as small.
     rewrite rest. eapply Rle_trans; [apply Rabs_triang|]. rewrite Rabs_mult, (Rabs_pos_eq gamma discount).
     apply Rplus_le_compat; [|apply Rmult_le_compat_l; [easy|]]; apply abs_le_iff, sum_of_products_within;
       intros y Hy; (split; [now apply small|]); [lra|].
-    pose proof (support (fun c x => D' y c x - centre c x)) as up. pose proof (support (fun c x => centre c x - D' y c x)) as down.
+    pose proof (support (fun c x => D' y c x - centre c x)) as up.
+    pose proof (support (fun c x => centre c x - D' y c x)) as down.
     rewrite (dot_combine _ _ _ _ 1 (D' y) (-1) centre) in up by (intros; ring).
     rewrite (dot_combine _ _ _ _ (-1) (D' y) 1 centre) in down by (intros; ring).
     apply abs_le_iff. unfold d, mid, Rmax. destruct Rle_dec; lra. }
