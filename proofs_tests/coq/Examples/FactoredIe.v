@@ -37,6 +37,16 @@ Example tight_optimism_example : let m _ := 100%nat in
   samples_stay two_bits bit_pairs faces m (1 / 20 / 2) (ie_optimistic two_bits bit_pairs faces (9 / 10) (tight_bonus m)).
 Proof. apply tight_optimism; [lra | lra | apply two_bits_formed | lia | intros i c _ _; apply Rle_refl]. Qed.
 
+(** The definitions compute. In the gamble, with m = 2, [true] stays, ends and ends again, and [false] stays.
+    The third sample is not kept. *)
+Lemma gamble_replayed :
+  let past := [(tt, false, [0]); (tt, true, [1]); (tt, true, [1]); (tt, true, [0])]%nat in
+  solves_backup [tt] faces (ie_rule gamble (1 / 2) true (fun _ c => 1 / 6 / INR c) (kept gamble (fun _ => 2%nat) past))
+    (fun _ a => if a then 5 / 6 else 1).
+Proof.
+  intros past [] [] _ _; cbv -[Rplus Rmult Rinv Rminus Rdiv Rmax Rmin IZR]; rewrite Rmax_left, Rmin_right; lra.
+Qed.
+
 Local Notation learns m G count :=
   (has_pac_agent two_bits bit_pairs bit_pairs (plain_world two_bits) (fun w => w) [0; 0]%nat (9 / 10) m G
      (1 / 2) (1 / 20) (count (9 / 10) (1 / 2) (1 / 20) (sample_total two_bits m))) (only parsing).

@@ -4,7 +4,7 @@ From Pacmdp Require Import Proofs.Coins Proofs.FactoredModel Proofs.FactoredAgen
 From Pacmdp Require Import Proofs.FactoredNumbers Examples.Factored.
 From Pacmdp Require Import Statements.Basics Statements.Mistakes Statements.Factored Statements.FactoredRmax.
 
-(** The size [m] is given in binary, and stays out of the computation. *)
+(** A sample size is given in binary, and never computed in unary. *)
 Lemma with_samples (size : positive) (P : nat -> Prop) :
   (forall m, (0 < m)%nat -> INR m = IZR (Zpos size) -> P m) -> P (Pos.to_nat size).
 Proof. intros H. apply H; [lia | now rewrite INR_IZR_INZ, positive_nat_Z]. Qed.

@@ -8,7 +8,7 @@ Example simulation_lemma_example :
 Proof.
   destruct (simulation_lemma (1 / 2)) as [bound _]; [lra|].
   replace (1 / 50) with (1 * (1 / 2 * (2 * (1 / 100)) * vmax (1 / 2) ^ 2 / 2)) by (unfold vmax; field).
-  apply (bound _ _ _ [tt] _ _ _ (fun _ => tt)); try apply in_eq; try (apply leaky_value_solves; lra).
+  apply (bound _ _ _ [tt] _ _ _ (fun _ _ => 1)); try apply in_eq; try (apply leaky_value_solves; lra).
   - apply leaky_close. lra.
   - apply leaky_policy.
 Qed.

@@ -60,13 +60,6 @@ Lemma always_except_weaken delta (good better : list A -> Prop) :
   always_except xs p delta better -> always_except xs p delta good.
 Proof. intros weaker (bad & rare & otherwise). exists bad. split; auto. Qed.
 
-Lemma rarely_more_than_weaken bound bound' delta test : bound <= bound' ->
-  rarely_more_than xs p bound delta test -> rarely_more_than xs p bound' delta test.
-Proof.
-  intros larger rare horizon. eapply Rle_trans; [|apply (rare horizon)].
-  apply hit_le; [easy|]. intros h. rewrite !exceeds_true. lra.
-Qed.
-
 Lemma always_except_and delta delta' (good good' : list A -> Prop) :
   always_except xs p delta good -> always_except xs p delta' good' ->
   always_except xs p (delta + delta') (fun h => good h /\ good' h).

@@ -87,11 +87,3 @@ Proof.
     replace (INR (length w) * (level / INR (length w))) with level by (field; lra). lra.
 Qed.
 End Strays.
-
-Lemma share_of_delta N m delta : 1 <= N -> 1 <= m -> 0 < delta < 1 ->
-  0 < ln (2 * N * m / delta) /\ exp (- ln (2 * N * m / delta)) = delta / (2 * N) / m.
-Proof.
-  intros HN Hm Hdelta. assert (large : 1 < 2 * N * m / delta).
-  { apply (Rmult_lt_reg_r delta); [lra|]. replace (_ / delta * delta) with (2 * N * m) by (field; lra). nra. }
-  split; [rewrite <- ln_1; apply ln_increasing; lra|]. rewrite exp_Ropp, exp_ln by lra. field. lra.
-Qed.

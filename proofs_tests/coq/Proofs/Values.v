@@ -363,34 +363,6 @@ Proof.
   pose proof (proj1 (abs_le_iff _ _) (Rle_refl (Rabs (reward M1 s a - reward M2 s a)))).
   apply abs_le_iff. unfold backup. lra.
 Qed.
-
-Section Simulation.
-Variables (M1 M2 : mdp St Ac) (pi : St -> Ac) (V1 V2 : St -> R) (err : R).
-Hypothesis stochastic1 : stochastic states actions M1.
-Hypothesis stochastic2 : stochastic states actions M2.
-Hypothesis bounded : rewards_within states actions 1 M2.
-Hypothesis same_rewards : forall s a, In s states -> In a actions -> reward M1 s a = reward M2 s a.
-Hypothesis close : forall s a, In s states -> In a actions ->
-  l1 states (trans M1 s a) (trans M2 s a) <= err.
-Hypothesis policy : is_policy states actions pi.
-Hypothesis value1 : is_policy_value states gamma M1 pi V1.
-Hypothesis value2 : is_policy_value states gamma M2 pi V2.
-
-Lemma simulation_q s a : In s states -> In a actions ->
-  Rabs (backup states gamma M1 V1 s a - backup states gamma M2 V2 s a)
-    <= gamma * err * vmax gamma ^ 2 / 2.
-Proof.
-  replace (gamma * err * vmax gamma ^ 2 / 2)
-    with ((0 + gamma * err * (1 * vmax gamma) / 2) * vmax gamma) by field.
-  apply (backup_gap_accumulates M1 M2 pi); auto. intros y b Hy Hb.
-  replace 0 with (Rabs (reward M1 y b - reward M2 y b))
-    by (rewrite same_rewards, Rminus_diag_eq; auto using Rabs_R0).
-  apply backup_gap; auto. apply (policy_value_within M2 1 pi); assumption.
-Qed.
-
-Lemma simulation_v s : In s states -> Rabs (V1 s - V2 s) <= gamma * err * vmax gamma ^ 2 / 2.
-Proof. intros Hs. rewrite (value1 s Hs), (value2 s Hs). apply simulation_q; auto. Qed.
-End Simulation.
 End Values.
 
 Theorem bellman_contraction : bellman_contraction_statement.
