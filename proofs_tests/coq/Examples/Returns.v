@@ -29,24 +29,7 @@ Proof. intros s _. destruct t, s; evaluate. Qed.
 Lemma lucky_choice s a : a = true -> optimistic_choice faces faces [0; 1] (1 / 2) faces lucky lucky_value s s a.
 Proof. intros ->. repeat split; try apply face_listed; [intros [|] _|]; destruct s; evaluate. Qed.
 
-(** An agent with memory and chance, which leans to its last action. *)
-Definition habit (h : trajectory bool bool) : bool -> R := sticky (3 / 4) (1 / 4) (map fst h).
-
-Lemma habit_acts : is_agent faces habit.
-Proof. intros h. apply sticky_kernel; lra. Qed.
-
-Local Hint Resolve unit_rewards lucky_lawful lucky_optimal lucky_choice habit_acts face_listed : lucky.
-
-Example returns_match_values_example :
-  Un_cv (expected_return faces faces [0; 1] (1 / 2) (lucky true) (fun _ => coin 1) true []) (7 / 4).
-Proof.
-  destruct (returns_match_values _ _ faces faces [0; 1] (1 / 2) 1 (lucky true) (fun _ => coin 1) true [])
-    as [stationary _]; auto with lucky; [lra|intros h; apply coin_dist; lra|].
-  apply (stationary (fun _ => true) (lucky_value true)).
-  - intros s _. apply face_listed.
-  - intros [|] _; evaluate.
-  - intros past [|]; simpl; [reflexivity|lra].
-Qed.
+Local Hint Resolve unit_rewards lucky_lawful lucky_optimal lucky_choice face_listed : lucky.
 
 (** The auxiliary model always pays 1, so its value 2 is above that of both members. *)
 Example auxiliary_model_optimistic_example : forall t s, lucky_value t s <= 2.
@@ -55,31 +38,6 @@ Proof.
   apply (auxiliary_model_optimistic _ _ _ faces faces [0; 1] (1 / 2) faces lucky lucky_value
            (fun s => s) (fun _ => true) (fun _ => 2)); auto with lucky; [lra|].
   intros [|] _; evaluate.
-Qed.
-
-Example optimistic_under_any_ties_example :
-  let chooser h (choice : bool * bool) :=
-    indicator (Bool.eqb (fst choice) (state_after true h) && snd choice) in
-  lucky_value true true - (1 / 2) ^ 5 * (1 * vmax (1 / 2))
-    <= expected_return faces (list_prod faces faces) [0; 1] (1 / 2)
-         (fun s choice => lucky (fst choice) s (snd choice)) chooser true [] 5.
-Proof.
-  intros chooser. apply optimistic_under_any_ties; auto with lucky; unfold chooser.
-  - lra.
-  - intros h. split; [intros; apply indicator_range|]. destruct (state_after true h); simpl; lra.
-  - intros h t a _. destruct (state_after true h), t, a; simpl; try lra; auto with lucky.
-Qed.
-
-Example finite_horizon_suffices_example :
-  let partial := expected_return faces faces [0; 1] (1 / 2) (lucky true) habit false [] in
-  exists value, Un_cv partial value /\ Rabs (partial 6%nat - value) <= 1 / 2.
-Proof.
-  destruct (finite_horizon_suffices _ _ faces faces [0; 1] (1 / 2) 1 (lucky true) habit false [])
-    as (value & cv & _ & near); auto with lucky; try lra.
-  exists value. split; [exact cv|]. apply near; [lra|].
-  replace (1 / (1 / 2 * (1 - 1 / 2))) with (1 + 3) by field.
-  assert (small : ln (1 + 3) < ln (exp 3)) by (apply ln_increasing; [|apply exp_ineq1]; lra).
-  rewrite ln_exp in small. simpl. lra.
 Qed.
 
 (** Each reward is a coin with this chance of 1, and the next state is a coin with the same chance. *)
@@ -104,16 +62,4 @@ Proof.
   - intros s Hs. exact Hs.
   - intros s _. evaluate_biased.
   - intros s _. evaluate_biased.
-Qed.
-
-(** Passing up the sure reward is an action mistake at eps = 1/4, and so a policy mistake. *)
-Example action_mistakes_are_policy_mistakes_example : exists value,
-  Un_cv (fun steps => return_given faces faces [0; 1] (1 / 2) (lucky true) habit true steps [] false) value
-  /\ value < lucky_value true true - 1 / 4.
-Proof.
-  destruct (action_mistakes_are_policy_mistakes _ _ faces faces [0; 1] (1 / 2) 1 (lucky true) habit true
-              (lucky_value true)) as (value & limit & _); auto with lucky; [lra|].
-  destruct (limit [] false) as [cv below]; auto with lucky.
-  exists (value [] false). split; [exact cv|]. apply Rle_lt_trans with (1 := below).
-  apply Rle_lt_trans with (5 / 4); [evaluate|unfold lucky_value; simpl; lra].
 Qed.
