@@ -59,13 +59,15 @@ Lemma queue_in_range : in_range (9 / 10) (1 / 10) (1 / 10).
 Proof. unfold in_range. lra. Qed.
 
 Example pel_mistake_bound_example : queue_guarantee Pel (floor (printed_count (9 / 10) (1 / 10) (1 / 10) 729)).
-Proof. apply (on_queue _ 0); [auto|]. apply (pel_mistake_bound [9; 9; 9]%Z 729%Z 728%Z _ _ _ eq_refl queue_in_range). Qed.
+Proof.
+  apply (on_queue _ 0); [auto|]. exact (proj1 (pel_mistake_bound [9; 9; 9]%Z 729%Z 728%Z _ _ _ eq_refl queue_in_range)).
+Qed.
 
 Example d_pel_mistake_bound_example : queue_guarantee DPel
   (floor (paper_count (9 / 10) (1 / 10) (1 / 10) (INR 57) (ceiling (paper_visits (9 / 10) (1 / 10) (1 / 10) 24) + 24))).
 Proof.
   apply (on_queue _ 0); [auto|].
-  apply (d_pel_mistake_bound [9; 9; 9]%Z 27%Z 24%Z _ _ _ eq_refl queue_in_range); [reflexivity|lra].
+  apply (proj2 (d_pel_mistake_bound [9; 9; 9]%Z 27%Z 24%Z _ _ _ eq_refl queue_in_range) 57%nat); [reflexivity|lra].
 Qed.
 
 Example paper_below_printed_example :
