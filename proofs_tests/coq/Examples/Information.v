@@ -1,8 +1,7 @@
 (** The lemmas on information, in the trials of Examples/Elimination.v. *)
-From Interval Require Import Tactic.
 From Pacmdp Require Import Statements.Basics Statements.Mdp Statements.Runs Statements.SequentialTest.
 From Pacmdp Require Import Statements.Elimination Statements.Information.
-From Pacmdp Require Import Proofs.Sums Proofs.Coins Proofs.AgentReturns Proofs.Progress Proofs.Plausible Proofs.Windows.
+From Pacmdp Require Import Proofs.Sums Proofs.Intervals Proofs.Coins Proofs.AgentReturns Proofs.Progress Proofs.Plausible Proofs.Windows.
 From Pacmdp Require Import Proofs.Information Proofs.OneComponent Proofs.EliminationBounds.
 From Pacmdp Require Import Examples.AgentReturns Examples.Elimination.
 
@@ -39,7 +38,7 @@ Proof.
   eapply Rle_trans; [|apply (few_mistakes_before_news _ _ _ coin_trial (1 / 10) (1 / 10) 7%nat 3%nat coin_proper)
                         with (horizon := horizon); simpl; lra || lia].
   apply hit_le; [apply trial_kernel, coin_proper|]. intros h many%holds_elim. apply holds_intro.
-  eapply Rlt_trans; [|exact many]. simpl. interval.
+  eapply Rlt_trans; [|exact many]. simpl. by_intervals 30%Z.
 Qed.
 
 Lemma earlier_than_one {A} (g : list A) x : earlier g [x] -> g = [] \/ g = [x].
@@ -48,7 +47,7 @@ Proof. intros [[|y [|z w]] [= ]]; simpl in *; subst; auto. Qed.
 Example few_informative_visits_example :
   INR (tally (fun past x => informative_pair coin_trial 1 past (taken x)) [tail]) < 5505.
 Proof.
-  eapply Rlt_trans; [apply (few_informative_visits _ _ _ coin_trial 1 [tail] one_coin_flat coin_proper)|evaluate; interval].
+  eapply Rlt_trans; [apply (few_informative_visits _ _ _ coin_trial 1 [tail] one_coin_flat coin_proper)|evaluate; by_intervals 30%Z].
   - simpl. lra.
   - apply le_n.
   - split; [intros x [<-|[]]; simpl; auto|]. destruct (proj1 coin_tosses_first) as [theta best].
@@ -57,14 +56,14 @@ Proof.
   - unfold truth_plausible, candidates. change (plausible _ _) with (plausible coin_knowledge [tail]).
     rewrite coin_lists_1. apply in_eq.
   - intros i t g true_value [<-|[]] Ht differ before late. exfalso. revert late. apply Rlt_not_le.
-    replace t with 1%nat by (cbv in Ht, differ; lia). destruct (earlier_than_one _ _ before) as [->| ->]; evaluate; interval.
+    replace t with 1%nat by (cbv in Ht, differ; lia). destruct (earlier_than_one _ _ before) as [->| ->]; evaluate; by_intervals 30%Z.
 Qed.
 
 Example few_informative_steps_example :
   INR (tally (fun past x => step_overlap coins_trial past x < exp (- least_information coins_trial 1)
                             /\ ~ eliminates coins_trial past x) [first_tail]) < 15268.
 Proof.
-  eapply Rlt_trans; [apply (few_informative_steps _ _ _ coins_trial 1 [first_tail] coins_proper)|evaluate; interval].
+  eapply Rlt_trans; [apply (few_informative_steps _ _ _ coins_trial 1 [first_tail] coins_proper)|evaluate; by_intervals 30%Z].
   - lra.
   - cbv. lia.
   - split; [intros x [<-|[]]; simpl; auto|]. destruct coins_toss_first as [theta best].
@@ -74,7 +73,7 @@ Proof.
     rewrite coins_lists_1. apply in_eq.
   - intros i t g true_value Hi Ht differ before late. exfalso. revert late. apply Rlt_not_le.
     destruct Hi as [<-|[<-|[]]]; replace t with 1%nat by (cbv in Ht, differ; lia);
-      destruct (earlier_than_one _ _ before) as [->| ->]; evaluate; interval.
+      destruct (earlier_than_one _ _ before) as [->| ->]; evaluate; by_intervals 30%Z.
 Qed.
 
 (** The first step's shortfall of over 1/10 needs information in the next six steps. *)
@@ -91,10 +90,10 @@ Proof.
   destruct (window_count _ _ _ coins_trial (1 / 32) coins_proper) as [_ count]; [simpl; lra|lra|].
   eapply trial_monotone; [apply coins_proper| |apply (count 1 (1 / 8) 3%nat); [lra|lia|]].
   - match goal with |- context [ceiling ?x] =>
-      assert (238 <= x <= 239) by (evaluate; split; interval); pose proof (ceiling_range x); set (M := ceiling x) in * end.
+      assert (238 <= x <= 239) by (evaluate; split; by_intervals 30%Z); pose proof (ceiling_range x); set (M := ceiling x) in * end.
     assert (range : 238 <= M <= 240) by lra. clearbody M. clear - range.
     eapply Rle_trans; [apply Rmult_le_compat_l; [apply pos_INR|apply floor_range]|].
-    unfold window_tries. simpl. interval.
+    unfold window_tries. simpl. by_intervals 30%Z.
   - intros h [listed _] mistake. eapply Rle_lt_trans; [|apply (mistake_informs _ coins_proper _ h 1); [lra|assumption..]].
     rewrite (sqrt_lem_1 _ (1 / 4)) by lra. simpl. lra.
 Qed.
@@ -107,5 +106,5 @@ Example closest_differ_in_one_component_example :
 Proof.
   destruct (closest_differ_in_one_component _ _ _ two_draws tt true [0; 0]%nat [1; 1]%nat two_draws_laws)
     as (i & phi & phi' & _ & _ & closer); [simpl; auto..| |exists i, phi, phi'; exact closer].
-  evaluate. interval.
+  evaluate. by_intervals 30%Z.
 Qed.

@@ -1,9 +1,8 @@
 (** The queue of the PEL paper's Section 6. A state is the number of jobs, and an action is (discard, fast).
     A step draws the arrival, the service and the next state. The components are lambda, mu1 and mu2. *)
-From Interval Require Import Tactic.
 From Pacmdp Require Import Statements.Basics Statements.Mdp Statements.Runs Statements.SequentialTest.
 From Pacmdp Require Import Statements.Elimination.
-From Pacmdp Require Import Proofs.Sums Proofs.Closeness Proofs.Families Proofs.EliminationBounds.
+From Pacmdp Require Import Proofs.Sums Proofs.Intervals Proofs.Closeness Proofs.Families Proofs.EliminationBounds.
 
 Definition lengths : list nat := seq 0 51.
 Definition controls : list (bool * bool) := list_prod [false; true] [false; true].
@@ -85,7 +84,7 @@ Proof.
   { left. apply bhattacharyya_self, (queue_draw_dist u O (true, true) []), Ht. }
   right. assert (listed : In t (seq 0 9)) by (apply in_seq; lia). simpl in listed, Hu.
   decompose [or] listed; decompose [or] Hu; subst; try tauto;
-    cbv -[Rplus Rminus Rmult Rdiv Ropp Rle IZR sqrt exp]; interval with (i_prec 60).
+    cbv -[Rplus Rminus Rmult Rdiv Ropp Rle IZR sqrt exp]; by_intervals 60%Z.
 Qed.
 
 Lemma queue_draws_apart t s a past : (t < 9)%nat ->

@@ -1,9 +1,8 @@
 (** Tactics for generated files: they decide the hypotheses of the certificates of PEL and D-PEL, and compare the
     two agents' definition with a concrete run. Examples/EliminationBounds.v and Examples/Elimination.v use each. *)
-From Interval Require Import Tactic.
 From Pacmdp Require Import Statements.Basics Statements.Mdp Statements.Runs Statements.SequentialTest.
 From Pacmdp Require Import Statements.Elimination Statements.Information Statements.EliminationBounds.
-From Pacmdp Require Import Proofs.Sums Proofs.Plausible.
+From Pacmdp Require Import Proofs.Sums Proofs.Intervals Proofs.Plausible.
 
 (** * Certificates *)
 
@@ -13,16 +12,17 @@ Ltac unfold_counts :=
   end;
   cbv beta zeta delta [printed_count paper_visits paper_count tight_windows instance_visits window_tries vmax].
 
-(** Decides one hypothesis, with [bits] of precision. gamma^H can equal its limit, and is then worked out exactly. *)
+(** Decides one hypothesis, with [bits] of precision, a number in [Z]. gamma^H can equal its limit, and is then
+    worked out exactly. *)
 Ltac certify bits :=
   lazymatch goal with
   | |- totals _ _ = _ => vm_compute; reflexivity
   | |- (_ < _)%Z => reflexivity
   | |- in_range _ _ _ => unfold in_range; lra
   | |- powerRZ ?gamma (Z.pos ?H) <= _ =>
-      first [interval with (i_prec bits)
+      first [by_intervals bits
             |let n := eval vm_compute in (Pos.to_nat H) in change (powerRZ gamma (Z.pos H)) with (gamma ^ n); lra]
-  | |- _ => unfold_counts; interval with (i_prec bits)
+  | |- _ => unfold_counts; by_intervals bits
   end.
 
 (** * Replaying a run

@@ -1,9 +1,8 @@
 (** The `paper` count stays below the printed bound. The horizon H is at most 1.2214 T_eff, and the rest of the
     ratio is below 0.771. *)
 From Coquelicot Require Import Hierarchy Derive AutoDerive.
-From Interval Require Import Tactic.
 From Pacmdp Require Import Statements.Basics Statements.Mdp Statements.Information Statements.EliminationBounds.
-From Pacmdp Require Import Proofs.Sums Proofs.Values Proofs.Progress.
+From Pacmdp Require Import Proofs.Sums Proofs.Intervals Proofs.Values Proofs.Progress.
 
 Lemma ln_below_pade y : 0 < y < 1 -> ln y * (1 + y) <= - 2 * (1 - y).
 Proof.
@@ -32,7 +31,7 @@ Lemma least_horizon_small gamma v H : 0 <= gamma < 1 -> 0 < v < 1 -> v / 4 < gam
   (INR H + 1) * (1 - gamma) <= 12214 / 10000 * ln (4 / v).
 Proof.
   intros Hg Hv short. assert (large : 13862 / 10000 <= ln (4 / v)).
-  { apply Rle_trans with (ln 4); [interval|apply ln_mono; [lra|]]. apply (Rmult_le_reg_r v); [|field_simplify]; lra. }
+  { apply Rle_trans with (ln 4); [by_intervals 30%Z|apply ln_mono; [lra|]]. apply (Rmult_le_reg_r v); [|field_simplify]; lra. }
   destruct (Req_dec gamma 0) as [->|]; [destruct H; simpl in *; lra|].
   apply ln_increasing in short; [|lra]. rewrite ln_pow in short by lra.
   replace (v / 4) with (/ (4 / v)) in short by (field; lra). rewrite ln_Rinv in short by (apply Rdiv_lt_0_compat; lra).
@@ -53,7 +52,7 @@ Proof.
   set (v := eps * (1 - gamma)) in *. set (W := vmax gamma) in *. set (G := ln (3 * S / delta)).
   assert (HW : 1 <= W) by nra. assert (Hu : 1 < / v) by (rewrite <- Rinv_1; apply Rinv_lt_contravar; lra).
   assert (He : 1 < / delta) by (rewrite <- Rinv_1; apply Rinv_lt_contravar; lra).
-  assert (HG : 179 / 100 <= G) by (apply Rle_trans with (ln 6); [interval|apply ln_mono; unfold Rdiv; nra]).
+  assert (HG : 179 / 100 <= G) by (apply Rle_trans with (ln 6); [by_intervals 30%Z|apply ln_mono; unfold Rdiv; nra]).
   assert (Gk : ln (3 * k / delta) <= G) by (apply ln_mono; unfold Rdiv; nra).
   assert (horizon : INR H + 1 <= 12214 / 10000 * (W * ln (4 / v))) by nra.
   pose proof (ln_below_line (4 / v) ltac:(lra)) as line. set (Y := W / v). assert (HY : / v <= Y) by (unfold Y, Rdiv; nra).
