@@ -31,7 +31,8 @@ Open Scope R_scope.
 """
 
 
-def _number(value: Fraction | int) -> str:
+def coq_number(value: Fraction | int) -> str:
+    """A number that is not negative, as Coq reads it."""
     return fraction_text(value) if value.denominator == 1 else f"({fraction_text(value).replace('/', ' / ')})"
 
 
@@ -65,13 +66,13 @@ class _Module:
             case Sum():
                 return f"({' + '.join(self.term(expression.function, at, kind) for kind in self.kinds)})"
         value = Fraction(expression.p, expression.q)
-        return _number(value) if value >= 0 else f"(- {_number(-value)})"
+        return coq_number(value) if value >= 0 else f"(- {coq_number(-value)})"
 
     def _rounded(self, expression: Expr, at: Evaluator, names: Mapping[Symbol, str]) -> str:
         value, inner = at.integer(expression), expression.args[0]
         parts = [self.term(part, at, names) for part in expression.args]
         name = f"rounded_{sum(each.startswith('rounded_') for each in self.definitions) + 1}"
-        self.definitions[name] = _number(value)
+        self.definitions[name] = coq_number(value)
         goal = " /\\ ".join(
             f"{part} < {name} + 1" if isinstance(expression, floor) else f"{part} <= {name}" for part in parts
         )
@@ -101,16 +102,16 @@ def _factors(module: _Module, question: Question, found: RouteBound) -> Evaluato
         names = {symbol: f"{symbol.name.removesuffix('_i')}_{number}" for symbol in own}
         module.kinds.append(names)
         module.definitions |= {
-            names[d_i]: _number(d),
-            names[N_i]: _number(components),
-            names[m_i]: _number(size),
+            names[d_i]: coq_number(d),
+            names[N_i]: coq_number(components),
+            names[m_i]: coq_number(size),
         }
         printed_beta, names[beta_i] = f"beta_{number}", f"least_beta_{number}"
         for step in route.per_factor:
             module.define(step, module.at.given({d_i: d, m_i: size}), names)
         module.goals[f"{names[m_i]}_is_enough"] = f"1 <= {names[m_i]} /\\ {names[r_i]} <= {names[m_i]}"
         if betas:
-            module.definitions[printed_beta] = _number(betas[d, size])
+            module.definitions[printed_beta] = coq_number(betas[d, size])
             module.goals[f"{printed_beta}_is_enough"] = f"{names[beta_i]} <= {printed_beta} / width"
         if route.defines(b_max) and betas[d, size]:
             bonus = f"{printed_beta} / width / sqrt {names[m_i]} + / 2 ^ {found.bonus_bits}"
@@ -130,17 +131,17 @@ def certificate_module(route: Route, question: Question, found: RouteBound) -> s
         if line.claim == "input"
     }
     module = _Module(route, Evaluator(route, inputs))
-    module.definitions["width"] = _number(question.scale.width)
+    module.definitions["width"] = coq_number(question.scale.width)
     module.definitions |= {
-        symbol.name: _number(value) for symbol, value in inputs.items() if value is not None
+        symbol.name: coq_number(value) for symbol, value in inputs.items() if value is not None
     }
-    module.definitions["epsilon"] = f"{_number(found.epsilon)} / width"
+    module.definitions["epsilon"] = f"{coq_number(found.epsilon)} / width"
     for step in route.setup:
         module.define(step, module.at, {})
     totals = _factors(module, question, found) if route.per_factor else module.at
     for step in route.total:
         module.define(step, totals, {}, "least_mistakes" * (step.symbol == symbols.mistakes))
-    module.definitions["mistakes"] = _number(found.mistakes)
+    module.definitions["mistakes"] = coq_number(found.mistakes)
     module.goals["mistakes_is_enough"] = "least_mistakes <= mistakes"
     return "\n".join(_lines(module, bits))
 

@@ -6,11 +6,11 @@ from fractions import Fraction
 
 from pacmdp.bounds import guarantee, symbols
 from pacmdp.bounds.catalogue import routes_of
-from pacmdp.bounds.factored import invert, mistakes_only, prescribe
+from pacmdp.bounds.factored import invert, mistakes_only
 from pacmdp.bounds.facts import ModelFacts, has_sample_sizes
-from pacmdp.bounds.parametric import count_mistakes
 from pacmdp.bounds.records import AlgorithmBound, Question, RouteBound, Unstructured
 from pacmdp.bounds.route import Route
+from pacmdp.bounds.route_marks import numbers_of
 from pacmdp.reference.algorithms.base import Algorithm
 from pacmdp.reference.algorithms.pel import PEL
 from pacmdp.reference.algorithms.strehl import FRmax
@@ -124,11 +124,11 @@ class Comparison:
         return route.premises.knows_mean_rewards and self._facts.means_are_unknown
 
     def _answer(self, route: Route, question: Question) -> RouteBound:
-        route = replace(route, basis=guarantee.basis_of(route, question, self._epsilon))
+        route = replace(route, basis=guarantee.basis_of(route, question))
         if self._epsilon is None:
             found = invert(route, question, self._sample_sizes(question))
         else:
-            found = (prescribe if route.per_factor else count_mistakes)(route, question, self._epsilon)
+            found = numbers_of(route, question, self._epsilon)
         return replace(
             found,
             structure=question.structure,

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from fractions import Fraction
 
-from pacmdp.bounds.marks import machine_checked
 from pacmdp.bounds.records import Question, RouteBound
 from pacmdp.bounds.route import Basis, Route
+from pacmdp.bounds.route_marks import route_is_checked
 from pacmdp.reference.algorithms.base import Algorithm
 from pacmdp.reference.exact import show, show_count
 from pacmdp.reference.rewards import RewardScale
@@ -14,7 +14,7 @@ _INFORMAL = "an informal proof, not peer reviewed"
 _BASES = {
     "repaired": "{theorem}, with its proof repaired and its constants worked out by us; " + _INFORMAL,
     "our own proof": "our own sharpening of {theorem}; " + _INFORMAL,
-    "machine-checked": "our explicit form of {theorem}, proved in Coq for deterministic tie rules",
+    "machine-checked": "our own form of {theorem}, proved in Coq",
 }
 UNKNOWN_MEANS = (
     "The mean rewards depend on unknown chances, so an agent that is given them is told part of what it has to"
@@ -25,13 +25,18 @@ _NO_END = "The task never ends. For one with episodes, give the model in place o
 _ENDING = "The agent values the end of an episode at 0; mistakes are summed over all episodes."
 
 
-def basis_of(route: Route, question: Question, epsilon: Fraction | None) -> Basis:
-    """What stands behind `route` on this question. An `epsilon` of None asks for the inverse.
+def basis_of(route: Route, question: Question) -> Basis:
+    """What stands behind `route` on this model, at any epsilon or m.
 
-    Coq's theorems are about continuing tasks and an epsilon below the span of the values.
+    Coq's theorems are for rewards that are rescaled to a range of width 1, where the end of an episode is worth 0.
+    Only the theorem on trees of draws lets that range go below 0. The others shift it to [0, 1], which would
+    change the worth of the end.
     """
-    covered = not question.can_terminate and (epsilon is None or epsilon < question.value_span)
-    return "machine-checked" if route.proof and covered and machine_checked(route.proof) else route.basis
+    shifts_the_end = (
+        question.can_terminate and question.scale.low < 0 and route.premises.rewards != "outcomes"
+    )
+    covered = question.scale.width > 0 and not shifts_the_end
+    return "machine-checked" if covered and route_is_checked(route) else route.basis
 
 
 def why_none_is_recommended(

@@ -1,4 +1,4 @@
-"""What Coq has proved of each claim. `coq_audit` writes the marks, and they count only for the same sources."""
+"""What Coq has proved of each claim and route. `coq_audit` writes the marks, which count only for the same sources."""
 
 import hashlib
 import json

@@ -36,7 +36,7 @@ def _route(
     algorithm: _Tester, name: str, basis: Basis, setup: tuple[Definition, ...], total: tuple[Definition, ...]
 ) -> Route:
     premises = Premises(_HYPOTHESES, known=("the family",), tester=algorithm)
-    return Route(algorithm.name, name, basis, setup, (), total, premises)
+    return Route(algorithm.name, name, basis, setup, (), total, premises, proof=f"{name}_certificate")
 
 
 def _horizon(parts: int) -> Definition:

@@ -55,7 +55,7 @@ class Route(Displayed):
         itself depend on m_i. Where there is a b_max, the bonus beta_i / sqrt(m_i) must stay below it.
     total: the steps that end in `mistakes`.
     premises: what the proof assumes. It also needs the model's b_min if a step `reads` that.
-    proof: the claim whose Coq statement, once it is proved, ends in this route's own m_i and count.
+    proof: the Coq theorem that `applications` applies to this route's numbers.
     """
 
     algorithm: str

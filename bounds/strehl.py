@@ -98,7 +98,7 @@ def ie_printed() -> Route:
     )
 
 
-def _paper(algorithm: str, per_factor: tuple[Definition, ...], proof: str | None = None) -> Route:
+def _paper(algorithm: str, per_factor: tuple[Definition, ...], proof: str) -> Route:
     horizon = ceiling(W * log(4 * W / epsilon), evaluate=False)
     blocks = floor(8 * W * (_zeta + _L) / epsilon, evaluate=False)
     total = (
@@ -135,7 +135,7 @@ def rmax_paper() -> Route:
             ),
             Definition(r_i, precision**2 * _x, "strehl/lemma-3", _SAMPLES),
         ),
-        proof="strehl/theorem-2",
+        proof="paper_rmax_numbers",
     )
 
 
@@ -150,6 +150,7 @@ def ie_paper() -> Route:
             Definition(b_max, epsilon / (8 * W), "strehl/theorem-4", _BONUS_CAP),
             Definition(r_i, (beta_i / b_max) ** 2, "strehl/theorem-4", _SAMPLES),
         ),
+        proof="paper_ie_numbers",
     )
 
 
@@ -158,9 +159,7 @@ def chernoff(count: Expr, confidence: Expr) -> Expr:
     return count + confidence + sqrt(2 * count * confidence)
 
 
-def _tight(
-    algorithm: str, union: Definition, rest: tuple[Definition, ...], proof: str | None = None
-) -> Route:
+def _tight(algorithm: str, union: Definition, rest: tuple[Definition, ...], proof: str) -> Route:
     cases = (
         (0, Eq(d_i, 1, evaluate=False)),
         (_y + log(2), Eq(d_i, 2, evaluate=False)),
@@ -188,7 +187,7 @@ def _tight_bonus() -> Definition:
 
 def rmax_tight() -> Route:
     """KL divergence in place of L1 distance saves a factor n and a factor W."""
-    return _tight("f-rmax", _UNION_OVER_COMPONENTS, (_accurate_values(),), proof="tight/f-rmax")
+    return _tight("f-rmax", _UNION_OVER_COMPONENTS, (_accurate_values(),), proof="tight_rmax_numbers")
 
 
 def rmax_support() -> Route:
@@ -203,7 +202,7 @@ def rmax_support() -> Route:
         ),
         Definition(r_i, k * _x / divergence, "support/kl-step", "the samples that keep k draws within kappa"),
     )
-    route = _tight("f-rmax", _UNION_OVER_COMPONENTS, steps, proof="support/f-rmax")
+    route = _tight("f-rmax", _UNION_OVER_COMPONENTS, steps, proof="support_route")
     return replace(route, name="support", premises=_DRAWS)
 
 
@@ -219,9 +218,12 @@ def ie_tight() -> Route:
             Definition(b_max, cap, "tight/f-ie", _BONUS_CAP),
             Definition(r_i, samples, "tight/f-ie", _SAMPLES),
         ),
+        proof="tight_ie_numbers",
     )
 
 
 def ie0_tight() -> Route:
     """With no bonus on known pairs, f-Rmax's sample size is enough."""
-    return _tight("f-ie0", _UNION_OVER_COUNTS, (_tight_bonus(), _accurate_values()))
+    return _tight(
+        "f-ie0", _UNION_OVER_COUNTS, (_tight_bonus(), _accurate_values()), proof="tight_ie0_numbers"
+    )

@@ -3,14 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from pathlib import Path
 
 from pacmdp import __version__
 from pacmdp.api.inputs import ModelSource, discount_of
+from pacmdp.api.proof_folder import guard_proof_folder, write_proof_folder
 from pacmdp.api.sizes import FactorSizes, ParameterSizes, read_facts
 from pacmdp.bounds.catalogue import routes_of
 from pacmdp.bounds.comparison import Comparison, rank
 from pacmdp.bounds.facts import ModelFacts, has_sample_sizes
 from pacmdp.bounds.records import AlgorithmBound, RouteBound
+from pacmdp.formats.files import PathName
+from pacmdp.formats.load import model_files
 from pacmdp.reference.algorithms import ALGORITHMS, algorithm_named
 from pacmdp.reference.algorithms.base import Algorithm
 from pacmdp.reference.display import Displayed
@@ -67,21 +71,28 @@ def bound(
     parameters: ParameterSizes | None = None,
     actions: Number | None = None,
     flat: bool = False,
+    proof: PathName | None = None,
 ) -> BoundResult:
     """Certified m_i, beta_i and mistake bounds, for one algorithm or for all that apply.
 
     With `m` in place of `epsilon`, the inverse: the least epsilon that those sample sizes guarantee.
     In place of a model, give `factors` as (d_i, N_i) pairs or `parameters` as the sizes of the sets;
     `actions` then serves the comparison with flat R-max. `flat` gives the bounds of agents that ignore the
-    structure, and have a component for each state and action.
+    structure, and have a component for each state and action. `proof` names a folder to write, in which `make`
+    has Coq apply each machine-checked route's theorem to these numbers.
     """
     if (epsilon is None) == (m is None):
         raise InputError(
             "epsilon", "exactly one of epsilon and m is needed", "Give --epsilon, or --m for the inverse."
         )
     accuracy, confidence = None if epsilon is None else read_epsilon(epsilon), read_delta(delta)
+    if proof is not None:
+        guard_proof_folder(Path(proof), inputs=model_files(model))
     facts = read_facts(model, factors, parameters, actions, reward_range, flat)
-    return answer(facts, algorithm, discount_of(facts.problem, gamma), confidence, accuracy, m)
+    result = answer(facts, algorithm, discount_of(facts.problem, gamma), confidence, accuracy, m)
+    if proof is not None:
+        write_proof_folder(Path(proof), result.algorithms, result.gamma, result.delta)
+    return result
 
 
 def answer(

@@ -62,10 +62,16 @@ def bound(
         Option(metavar="FILE", help="Write a Coq file that confirms the arithmetic."),
         Role.OUTPUT,
     ] = None,
+    proof: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Write a folder in which `make` has Coq prove these guarantees."),
+        Role.OUTPUT_FOLDER,
+    ] = None,
     json: opt.Json = False,
 ) -> None:
     """Compute certified m_i, beta_i and mistake bounds."""
     from pacmdp.api.bound import bound
+    from pacmdp.api.proof_folder import guard_proof_folder
     from pacmdp.render.bound_json import bound_document
     from pacmdp.render.bound_latex import bound_latex
     from pacmdp.render.bound_text import bound_text
@@ -75,6 +81,8 @@ def bound(
         raise InputError(
             "--latex", "it prints LaTeX alone, formulas included", "Drop --json and --show-work."
         )
+    if proof is not None and certificate is not None:
+        guard_proof_folder(proof, files=[certificate])
     result = bound(
         opt.optional_model(model, instance, normalise),
         delta=delta,
@@ -87,6 +95,7 @@ def bound(
         parameters=parameters,
         actions=actions,
         flat=flat,
+        proof=proof,
     )
     if certificate is not None:
         from pacmdp.render.bound_certificate import bound_certificate

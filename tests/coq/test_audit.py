@@ -6,12 +6,14 @@ from pacmdp.proofs_tests.coq_audit import AuditFailure, audit, main
 
 pytestmark = pytest.mark.coq
 
+EXAMPLE = ": forall xs : list nat, app (app xs xs) nil = app xs xs.\nProof. intros xs. now apply a. Qed."
 FILES = {
     "Statements/A.v": "(** @claim strehl/lemma-1\n    A stand-in. *)\n"
-    "Definition a_statement : Prop := forall n : nat, n = n.\n",
+    "Definition a_statement : Prop := forall n : list nat, app n nil = n.\n",
     "Proofs/A.v": "From Pacmdp Require Import Statements.A.\nTheorem a : a_statement.\n"
-    "Proof. intros n. reflexivity. Qed.\n",
-    "Examples/A.v": "From Pacmdp Require Import Proofs.A.\nExample a_example : 1 = 1.\nProof. apply a. Qed.\n",
+    "Proof. intros n. induction n; simpl; congruence. Qed.\n",
+    "Examples/A.v": "Require List.\nFrom Pacmdp Require Import Statements.A Proofs.A.\n"
+    f"Example a_example {EXAMPLE}\n",
 }
 
 
@@ -28,20 +30,36 @@ def test_a_proof_earns_a_mark_which_goes_stale_with_its_source(tmp_path):
     main(sources, build, write=True)
     main(sources, build, write=False)
     with pytest.raises(AuditFailure, match="stale"):
-        main(written(sources, "Proofs/A.v", "intros n", "intros k"), build, write=False)
+        main(written(sources, "Proofs/A.v", "intros n.", "intro n."), build, write=False)
 
 
 @pytest.mark.parametrize(
     ("file", "old", "new", "words"),
     [
-        ("Proofs/A.v", "reflexivity. Qed.", "Admitted.", "has Admitted"),
+        ("Proofs/A.v", "congruence. Qed.", "Admitted.", "has Admitted"),
         (
             "Proofs/A.v",
-            "Theorem a : a_statement.\nProof. intros n. reflexivity.",
+            "Theorem a : a_statement.\nProof. intros n. induction n; simpl; congruence.",
             "Variable x : a_statement.\nTheorem a : a_statement.\nProof. exact x.",
             "assume more",
         ),
-        ("Proofs/A.v", "a_statement.\nProof. intros n.", "1 = 1.\nProof.", "expected to have type"),
+        (
+            "Proofs/A.v",
+            "a : a_statement.\nProof. intros n.",
+            "a : forall n : list nat, n = n -> app n nil = n.\nProof. intros n _.",
+            "expected to have type",
+        ),
+        ("Examples/A.v", EXAMPLE, ": True.\nProof. exact I. Qed.", "does not apply"),
+        ("Examples/A.v", EXAMPLE, ": True := let _ := a in I.", "does not apply"),
+        ("Examples/A.v", "now apply a.", "pose proof a. apply List.app_nil_r.", "does not apply"),
+        ("Examples/A.v", EXAMPLE, ": True.\nProof. exact (proj2 (conj a I)). Qed.", "is trivial"),
+        (
+            "Examples/A.v",
+            EXAMPLE,
+            "xs : False -> app xs nil = xs :> list nat := fun _ => a xs.",
+            "is trivial",
+        ),
+        ("Examples/A.v", EXAMPLE, ": a_statement := a.", "only restates"),
         ("Examples/A.v", "a_example", "another", "a_example must be proved"),
         ("Statements/A.v", "lemma-1", "lemma-99", "not in the ledger"),
     ],

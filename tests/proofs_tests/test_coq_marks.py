@@ -1,19 +1,35 @@
+import re
+from dataclasses import replace
+
 import pytest
 from command import document, refusal
 
+from pacmdp.bounds import comparison, factored, formula, route_marks, symbols
 from pacmdp.bounds import marks as coq_marks
-from pacmdp.proofs_tests.ledger import fully_proved
+from pacmdp.proofs_tests.ledger import claims, fully_proved
 
-PROVED = [
-    "strehl/" + name
-    for name in ("lemma-1", "corollary-1", "theorem-3", "lemma-2", "lemma-5", "theorem-2", "lemma-6")
-]
-PROVED += ["pel/" + name for name in ("lemma-6", "lemma-7", "lemma-8", "lemma-15", "theorem-13")]
-PROVED += ["pel/proposition-17", "pel/proposition-23"]
+NUMBERED = [claim for claim in claims() if re.search(r"/(theorem|lemma|proposition|corollary)-", claim)]
+SETTINGS = "--gamma 0.9 --epsilon 1 --delta 0.1"
+
+
+def bases(line):
+    """The basis of each guaranteed row, by algorithm and route."""
+    printed = document(f"bound {line}")
+    return {
+        f"{algorithm} {name}": route["basis"]
+        for algorithm, own in printed["algorithms"].items()
+        for name, route in own["routes"].items()
+        if route["guaranteed"]
+    }
+
+
+def checked(line):
+    return {row for row, basis in bases(line).items() if basis == "machine-checked"}
 
 
 def test_the_shipped_marks_are_those_of_the_shipped_sources():
-    assert [claim for claim in PROVED if not fully_proved(claim)] == [], "run make marks"
+    assert len(NUMBERED) == 24
+    assert [claim for claim in NUMBERED if not fully_proved(claim)] == [], "run make marks"
     (claim,) = document("verify pel/lemma-7 --workers 1")["claims"]
     assert claim["machine_checked"]
     assert claim["coq"][0]["statement"] in coq_marks.source_texts()[claim["coq"][0]["file"]]
@@ -33,16 +49,70 @@ def test_a_claim_is_fully_proved_only_with_all_that_it_uses(monkeypatch):
     assert not fully_proved("strehl/corollary-1")
 
 
-def test_a_bound_is_called_machine_checked_only_on_the_strength_of_a_mark(monkeypatch):
-    def basis(model, algorithm="f-rmax"):
-        return document(f"bound {model} --algorithm {algorithm} --gamma 0.9 --epsilon 1 --delta 0.1")[
-            "routes"
-        ]["paper"]["basis"]
+@pytest.mark.parametrize(
+    ("line", "rows"),
+    [
+        ("queue --epsilon 0.1 --delta 0.1", 9),
+        (f"gym:FrozenLake-v1 {SETTINGS}", 6),
+        (f"sysadmin:3 {SETTINGS}", 6),  # Its rewards go below 0, but it never ends.
+        ("--factors 1:2,2:4 --parameters 1 --gamma 0 --epsilon 0.5 --delta 0.1", 12),
+        ("--factors 2:4 --parameters 3 --gamma 0.9 --epsilon 10 --delta 0.1", 12),
+    ],
+)
+def test_every_guaranteed_row_is_machine_checked(line, rows):
+    found = list(bases(line).values())
+    assert len(found) >= rows
+    assert set(found) == {"machine-checked"}, "run make marks"
 
-    assert basis("sysadmin:3") == "machine-checked"
-    assert basis("gym:FrozenLake-v1") == basis("sysadmin:3", "f-ie") == "repaired"
+
+def test_no_row_is_machine_checked_where_its_theorem_does_not_apply():
+    assert checked(f"gym:FrozenLake-v1 {SETTINGS} --reward-range -1 1") == {"f-rmax support"}
+    assert checked(f"--factors 2:4 --parameters 3 {SETTINGS} --reward-range 2 2") == set()
+
+
+def test_a_bound_is_called_machine_checked_only_on_the_strength_of_a_mark(monkeypatch):
     monkeypatch.setattr(coq_marks, "marks", dict)
-    assert basis("sysadmin:3") == "repaired"
+    assert set(bases(f"sysadmin:3 {SETTINGS}").values()) == {"repaired", "our own proof"}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda samples: samples / 1000,
+        # Too small to move a number at the fingerprint's own setting.
+        lambda samples: samples - symbols.W / 10**30,
+    ],
+)
+def test_a_changed_formula_loses_its_label(monkeypatch, change):
+    before, tight, shipped = (
+        checked(f"sysadmin:3 {SETTINGS}"),
+        formula("f-rmax", "tight"),
+        comparison.routes_of,
+    )
+    *others, samples = tight.per_factor
+    changed = replace(tight, per_factor=(*others, replace(samples, expression=change(samples.expression))))
+    monkeypatch.setattr(
+        comparison,
+        "routes_of",
+        lambda algorithm: [changed if it == tight else it for it in shipped(algorithm)],
+    )
+    assert before - checked(f"sysadmin:3 {SETTINGS}") == {"f-rmax tight"}
+
+
+def test_a_changed_evaluation_loses_its_label(monkeypatch):
+    least = factored._least_sample_size
+    monkeypatch.setattr(factored, "_least_sample_size", lambda factor: least(factor) - 1)
+    monkeypatch.setattr(route_marks, "fingerprint", route_marks.fingerprint.__wrapped__)
+    assert not route_marks.route_is_checked(formula("f-rmax", "tight"))
+
+
+def test_a_changed_constant_in_coq_removes_every_label(monkeypatch):
+    texts, file = coq_marks.source_texts(), "Statements/FactoredRmax.v"
+    monkeypatch.setattr(
+        coq_marks, "source_texts", lambda: texts | {file: texts[file].replace(":= 9 *", ":= 18 *")}
+    )
+    monkeypatch.setattr(coq_marks, "marks", coq_marks.marks.__wrapped__)
+    assert checked(f"sysadmin:3 {SETTINGS}") == set()
 
 
 def test_a_bound_with_no_arithmetic_has_no_certificate(tmp_path):
@@ -54,11 +124,11 @@ def test_a_bound_with_no_arithmetic_has_no_certificate(tmp_path):
 
 @pytest.mark.parametrize("model", ["sysadmin:3", "gym:FrozenLake-v1"])
 def test_a_route_has_one_basis_whatever_m_is(model):
-    def bases(option):
+    def listed(option):
         routes = document(f"bound {model} --algorithm f-rmax --gamma 0.9 --delta 0.1 {option}")["routes"]
         return {name: route["basis"] for name, route in routes.items()}
 
-    assert bases("--m 5") == bases("--m 1e12") == bases("--epsilon 1")
+    assert listed("--m 5") == listed("--m 1e12") == listed("--epsilon 1") == listed("--epsilon 1000")
 
 
 @pytest.mark.parametrize("command", ["run", "simulate --runs 1"])
