@@ -134,8 +134,8 @@ def test_a_route_has_one_basis_whatever_m_is(model):
 @pytest.mark.parametrize("command", ["run", "simulate --runs 1"])
 def test_a_flat_run_of_a_flat_model_has_the_guarantee_that_bound_gives(command):
     settings = "gym:FrozenLake-v1 --algorithm f-rmax --gamma 0.9 --epsilon 1 --delta 0.1"
-    promised = document(f"bound {settings}")["guarantee"]
-    assert document(f"{command} {settings} --steps 5 --flat")["guarantee"] == promised
+    promised = document(f"bound {settings} --flat")["guarantee"]
+    assert document(f"{command} {settings} --steps 5 --flat --estimate-rewards")["guarantee"] == promised
 
 
 def test_sizes_alone_are_said_to_be_of_a_task_that_never_ends():
