@@ -147,13 +147,9 @@ class Certifier:
             if progress and not rows % _PROGRESS_ROWS:
                 progress(self.steps)
 
-        notes = []
         for path in paths:
-            before = self.steps
             traces.read(path, add)
-            if self.steps == before:
-                notes.append(f"{path} has no steps.")
-        return notes
+        return traces.notes
 
 
 def certify(

@@ -55,7 +55,7 @@ def certify(
     with progress_bar("steps", None) as progress:
         found = certify(
             load(model, instance=instance, normalise=normalise),
-            trace=trace,
+            trace=["/dev/stdin" if str(path) == "-" else path for path in trace],
             delta=delta,
             epsilon=epsilon,
             policy=policy,

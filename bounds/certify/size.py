@@ -4,7 +4,7 @@ import math
 import random
 import statistics
 
-from pacmdp.reference.errors import LimitError
+from pacmdp.reference.errors import LimitError, located
 from pacmdp.reference.models.base import END, Problem
 from pacmdp.reference.models.trees import Leaf, StepTree
 from pacmdp.reference.planning.draw_graph import MAX_BRANCHES
@@ -18,28 +18,36 @@ def refuse_if_too_large(problem: Problem, *, flat: bool) -> None:
     tree = problem.declared_tree
     if tree is None:
         return
-    most_states = min(MAX_STATES, MAX_PAIRS // problem.actions.size)
     generator, states = random.Random(0), list(problem.start)
-    found, before, is_product = set(states), 0, tree.independent_draws(states[0], 0) is not None
+    found, before, draws = set(states), 0, tree.independent_draws(states[0], 0)
+    is_product = draws is not None
+    # Each path of a product leads to a state of its own, unless it ends the episode.
+    paths_are_states = is_product and not problem.can_terminate
+    if paths_are_states:
+        _check_states(problem, math.prod(len(tree.outcomes_of(each.source)) for each in draws or ()))
     while len(states) > before:
         before, paths = len(states) + _BATCH // 3, []
         for _ in range(_BATCH):
             state, action = generator.choice(states), generator.randrange(problem.actions.size)
-            successor, count = _random_path(tree, state, action, generator)
+            with located(problem.name):
+                successor, count = _random_path(tree, state, action, generator)
             paths.append(count)
             if successor != END and successor not in found:
                 found.add(successor)
                 states.append(successor)
-            # Each path of a product leads to a state of its own.
-            reached = max(len(states), count if is_product and not problem.can_terminate else 0)
-            if reached > most_states:
-                excess = f"{MAX_STATES:,} states or {MAX_PAIRS:,} state-action pairs"
-                raise _too_large(problem, f"more than {excess} can be reached", "Use a smaller model.")
+            reached = max(len(states), count if paths_are_states else 0)
+            _check_states(problem, reached)
         # Only a product's paths are shared between pairs. A typical pair stands for the others, with a margin.
         pairs = reached * problem.actions.size if flat or not is_product else 1
         if pairs * statistics.median_low(paths) > 2 * MAX_BRANCHES:
             fix = "Leave out --flat, or use a smaller model." if flat else "Use a smaller model."
             raise _too_large(problem, f"its steps have more than {MAX_BRANCHES:,} branches in all", fix)
+
+
+def _check_states(problem: Problem, reached: int) -> None:
+    if reached > MAX_STATES or reached * problem.actions.size > MAX_PAIRS:
+        excess = f"{MAX_STATES:,} states or {MAX_PAIRS:,} state-action pairs"
+        raise _too_large(problem, f"more than {excess} can be reached", "Use a smaller model.")
 
 
 def _random_path(tree: StepTree, state: int, action: int, generator: random.Random) -> tuple[int, int]:

@@ -18,7 +18,7 @@ STRETCH = 512
 _MIRACLE_BITS = 100
 _REMEMBERED_STRETCHES = 2**16
 # With fewer different steps, two separate runs may well have the same totals.
-_TELLING_KINDS = 32
+_TELLING_KINDS = 8
 _PRIME, _BASE = 2**61 - 1, 0x1F3D5B79A1C3E5F7
 _LEAVING = pow(_BASE, STRETCH, _PRIME)
 _FIX = "Give each step once: steps that are counted twice make a false certificate."
@@ -27,11 +27,14 @@ _Key = tuple[int, ...]
 
 
 class TraceData:
-    """Reads one file after another, and remembers enough of each to know it again, in bounded memory."""
+    """Reads one file after another, and remembers enough of each to know it again, in bounded memory.
+
+    notes: what a user should know of the files.
+    """
 
     def __init__(self, fields: FieldReader) -> None:
-        self._fields = fields
-        self._contents: dict[tuple[object, ...], Path] = {}
+        self._fields, self.notes = fields, list[str]()
+        self._contents: dict[tuple[str, int], tuple[Path, bool]] = {}
         self._paths: list[Path] = []
         # The hashes that have none of the bits of `_mask`, each with the last file and step that had it.
         self._stretches: dict[int, tuple[int, int]] = {}
@@ -41,7 +44,7 @@ class TraceData:
         """Call `add` with each step and its count. An error, even one of `add`, names the file and the line."""
         self._paths.append(path)
         recent, kinds = deque[tuple[_Key, int]](), set[int]()
-        rows = ordered = unordered = rolling = quiet_until = 0
+        rows = single = ordered = unordered = rolling = quiet_until = 0
         with open_lines(path) as lines:
             for step, count in trace_rows(lines, self._fields, is_csv(path), as_data=True):
                 if step is None:
@@ -54,6 +57,7 @@ class TraceData:
                 if len(kinds) < _TELLING_KINDS:
                     kinds.add(code)
                 if count is None:
+                    single += 1
                     recent.append((key, code))
                     left = recent.popleft()[1] if len(recent) > STRETCH else 0
                     rolling = (rolling * _BASE + code - left * _LEAVING) % _PRIME
@@ -62,16 +66,23 @@ class TraceData:
                         if earlier is not None and rows >= quiet_until:
                             quiet_until = rows + STRETCH
                             self._judge_repeat(earlier, [each for each, _ in recent])
-        if rows:
-            self._claim(path, "in order", ordered)
-        if len(kinds) == _TELLING_KINDS:
-            self._claim(path, "in any order", unordered)
+        if 0 < single < rows:
+            self.notes.append(
+                f"In {path}, each row without a count is one step: {single:,} of {rows:,} rows."
+            )
+        if not rows:
+            self.notes.append(f"{path} has no steps.")
+        else:
+            self._claim(path, ("in order", ordered), telling=True)
+            self._claim(path, ("totals", unordered), telling=single < rows or len(kinds) == _TELLING_KINDS)
 
-    def _claim(self, path: Path, *contents: object) -> None:
-        if contents in self._contents:
+    def _claim(self, path: Path, contents: tuple[str, int], *, telling: bool) -> None:
+        """Equal contents are refused if they are `telling` in either file."""
+        other, told = self._contents.get(contents, (None, False))
+        if other is not None and (telling or told):
             fix = f"{_FIX} If they are separate runs that agree by chance, join them in one file."
-            raise InputError(str(path), f"it holds the same steps as {self._contents[contents]}", fix)
-        self._contents[contents] = path
+            raise InputError(str(path), f"it holds the same steps as {other}", fix)
+        self._contents[contents] = path, telling
 
     def _remember(self, stretch: int, row: int) -> int | None:
         """The number of the file that last had this stretch, unless it overlaps the present one."""

@@ -6,15 +6,22 @@ import threading
 from collections import Counter
 from fractions import Fraction
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
 from command import document, refusal
 from command import pacmdp as command
+from drawn_models import random_model
 
 import pacmdp
+from pacmdp.bounds.certify.step_data import StepData
 from pacmdp.formats.traces import data as trace_data
+from pacmdp.reference.environment import step_of
+from pacmdp.reference.models.base import acting_model
+from pacmdp.reference.rules.possible import PossibleOutcomes
 from pacmdp.render.certificate import bound_number
+from pacmdp.render.certificate_plot import certificate_figure
 
 # The model gives no probability. Playing pays 1 if the coin comes up, and resting pays 1/2.
 COIN = """
@@ -40,8 +47,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def write(name, text):
-    with open(name, "w", encoding="utf-8", newline="") as file:  # noqa: PTH123
-        file.write(text)
+    Path(name).write_text(text, encoding="utf-8")
     return name
 
 
@@ -159,6 +165,9 @@ def test_data_are_not_counted_twice(tmp_path, monkeypatch):
     assert document(*first, table("other.csv", tosses(4000, 4)))["steps"] == 8000
     again = write("again.csv", TOTALS.replace(",", ";"))
     assert "same steps as totals.csv" in refusal(CERTIFY, "--trace", "totals.csv", "--trace", again)
+    few = table("few.csv", ["0,1,1,1", "0,1,0,0", "0,1,1,1"])
+    write("t.csv", f"{HEADER},count\n0,1,0,0,1\n0,1,1,1,2\n")
+    assert "same steps as t.csv" in refusal(CERTIFY, "--trace", "t.csv", "--trace", few)
     assert "earlier in this file" in refusal(CERTIFY, "--trace", table("twice.csv", rows * 2))
 
 
@@ -168,10 +177,10 @@ def test_separate_runs_may_share_a_stretch_in_which_nothing_is_random():
     assert pacmdp.certify("coin.toml", trace=names, delta=0.1).steps == 1280
 
 
-def test_a_log_and_its_own_totals_are_not_added():
+def test_a_sorted_copy_is_refused():
     steps = sampled(pacmdp.load("sysadmin:3"), 300, 0)
     rows = [f"{state},{action},{seen.reward},{seen.next_state}" for state, action, seen in steps]
-    write("t.csv", f"{HEADER},count\n" + "".join(f"{row},{n}\n" for row, n in Counter(rows).items()))
+    table("t.csv", sorted(rows))
     message = refusal("certify sysadmin:3 --delta 0.1 --trace t.csv --trace", table("a.csv", rows))
     assert "same steps" in message
 
@@ -249,8 +258,6 @@ def test_the_curve_is_of_the_first_steps_and_only_an_estimate_for_totals():
     curve = dict(pacmdp.certify("coin.toml", trace=table("a.csv", rows), delta=0.1, curve=True).curve)
     assert list(curve) == [1, 2, 4, 8, 16, 32, 64, 100]
     assert curve[32] == pacmdp.certify("coin.toml", trace=table("b.csv", rows[:32]), delta=0.1).loss
-    from pacmdp.render.certificate_plot import certificate_figure
-
     figure = certificate_figure(pacmdp.certify("coin.toml", trace="totals.csv", delta=0.1, curve=True))
     assert figure.axes[0].lines[0].get_label().startswith("estimate")
 
@@ -279,3 +286,26 @@ def test_the_python_twin_guards_its_inputs():
 @pytest.mark.parametrize("machines", [15, 20, 1000])
 def test_a_model_that_is_too_large_is_refused_before_it_is_listed(machines):
     assert "too large to certify" in refusal(f"certify sysadmin:{machines} --delta 0.1 --trace totals.csv")
+
+
+def test_a_blank_count_is_one_step_and_is_pointed_out():
+    found = document(CERTIFY, "--trace", write("t.csv", TOTALS + "0,1,1,1,\n"))
+    assert found["steps"] == 1001
+    assert "1 of 3 rows" in found["notes"][0]
+
+
+@pytest.mark.parametrize("source", ["sysadmin:2", *range(12)])
+def test_the_quick_paths_allow_and_count_what_the_model_and_its_tree_do(source):
+    model = pacmdp.load(source) if isinstance(source, str) else random_model(source)
+    truth, tree = acting_model(model), model.declared_tree
+    possible, data = PossibleOutcomes(tree, model.states), StepData(model, Fraction(1, 2), Fraction(1, 10))
+    expected = Counter()
+    for state, action in model.pairs():
+        allowed = [
+            each for after in range(model.states.size) for each in possible(state, action, after, None)
+        ]
+        assert sorted(allowed) == sorted(truth.outcomes(state, action))
+        for outcome in allowed:
+            data.add(step := step_of(state, action, outcome))
+            expected.update(data.graph.cell(*draw) for draw in tree.observed(step))
+    assert data.counts.by_cell == [expected[cell] for cell in range(len(data.counts.by_cell))]
