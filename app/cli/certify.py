@@ -24,7 +24,8 @@ def certify(
     policy: Annotated[
         str | None,
         Option(
-            metavar="P", help="Judge this policy: a file, an action index, one a state (0,1,1), or uniform."
+            metavar="FILE",
+            help="Judge this policy. Or give an action index, one a state (0,1,1), or uniform.",
         ),
         Role.INPUT,
     ] = None,
