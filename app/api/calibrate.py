@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Literal
 
@@ -11,10 +11,11 @@ from pacmdp import __version__
 from pacmdp.api.agents import read_settings
 from pacmdp.api.inputs import ModelSource, as_problem, discount_of
 from pacmdp.bounds.facts import ModelFacts
-from pacmdp.experiments.calibration.design import MAX_DRAWS, Design, make_design
+from pacmdp.experiments.calibration.certifying import CertificateTrial
+from pacmdp.experiments.calibration.design import MAX_DRAWS, make_design, tested_sizes
 from pacmdp.experiments.calibration.planning import Judge, Planner
 from pacmdp.experiments.calibration.runs import RunsTrial
-from pacmdp.experiments.calibration.search import Progress, Tally, search
+from pacmdp.experiments.calibration.search import Progress, Tally, narrow_search, search, usual_narrow_draws
 from pacmdp.experiments.calibration.trials import CountsTrial, Trial
 from pacmdp.reference.algorithms.base import AgentOptions
 from pacmdp.reference.algorithms.strehl import FRmax
@@ -40,6 +41,20 @@ _GIVEN_THE_ANSWER = (
 
 
 @dataclass(frozen=True)
+class CertificateTrials:
+    """The draws behind `certified_m`. One fails if the loss that `certify` proves from it is above epsilon.
+
+    fixed_m, mix: the certificate is that of `certify` with `m`, and with `mix`.
+    max_m: the largest m tested.
+    """
+
+    fixed_m: bool
+    mix: bool
+    max_m: int
+    tallies: tuple[Tally, ...] = field(repr=False)
+
+
+@dataclass(frozen=True)
 class Calibration(Displayed):
     """An estimate for one model, and no guarantee.
 
@@ -50,6 +65,8 @@ class Calibration(Displayed):
     known_rewards: the agent was given the true mean rewards. Otherwise it estimated them from its samples.
     states: how many can be reached, and so are judged.
     tallies: the survey from the least m up, and then the confirmation from the largest down.
+    certified_m: the same kind of estimate, of the m at which the samples alone prove a loss of at most epsilon.
+        None if no tested m passes, or if it was not asked for. In that case `certificate` is None too.
     """
 
     model: str
@@ -71,6 +88,8 @@ class Calibration(Displayed):
     notes: tuple[str, ...]
     tallies: tuple[Tally, ...] = field(repr=False)
     version: str = __version__
+    certified_m: int | None = None
+    certificate: CertificateTrials | None = None
 
 
 def calibrate(
@@ -87,6 +106,9 @@ def calibrate(
     reward_range: Sequence[Number] | None = None,
     flat: bool = False,
     known_rewards: bool | None = None,
+    certify: bool = False,
+    fixed_m: bool = False,
+    mix: bool = False,
     workers: Number | None = None,
     progress: Progress | None = None,
 ) -> Calibration:
@@ -96,8 +118,12 @@ def calibrate(
     The agent learns the model's own tree of draws, rewards included, unless `known_rewards` gives it the true
     means and Strehl's factors. By default it is given them only where that changes nothing.
     Sizes up to `max_m` are tested, and each is confirmed on `draws` fresh draws.
-    `progress` is called with the draws done, and the most that there can be.
+    `certify` also estimates the m at which `pacmdp.certify` proves a loss of at most epsilon, at the same delta.
+    With `fixed_m` that certificate is told m in advance, and with `mix` it may mix actions that nearly tie.
+    `progress` is called with the draws done, and the total that is then expected.
     """
+    if (fixed_m or mix) and not certify:
+        raise InputError("fixed-m" if fixed_m else "mix", "it only chooses a certificate", "Add --certify.")
     accuracy, risk, level = read_epsilon(epsilon), read_delta(delta), _read_confidence(confidence)
     length, threads = _limited(steps, "steps"), _limited(workers, "workers") or os.cpu_count() or 1
     seed, problem = whole(seed, "seed", least=0), as_problem(model)
@@ -118,8 +144,19 @@ def calibrate(
     assert settings.m is not None
     if length is not None:
         trial = RunsTrial(planner, problem, settings, length)
-    _check_cost(trial, design)
-    m, tallies = search(trial, design, seed, threads, progress)
+    _check_cost(trial, design.most_draws)
+    proving, later = None, 0
+    proving_design = replace(design, sizes=tested_sizes(_limited(max_m, "max-m") or _LIMITS["max-m"]))
+    if certify:
+        proving = CertificateTrial(problem, discount, accuracy, risk, flat=flat, fixed_m=fixed_m, mix=mix)
+        later = usual_narrow_draws(proving_design)
+        _check_cost(proving, later)
+    m, tallies = search(trial, design, seed, threads, _as_part(progress, 0, later))
+    certified_m = certificate = None
+    if proving:
+        second_part = _as_part(progress, sum(each.draws for each in tallies), 0)
+        certified_m, own = narrow_search(proving, proving_design, seed, second_part)
+        certificate = CertificateTrials(fixed_m, mix, max(each.m for each in own), own)
     return Calibration(
         model=problem.name,
         m=m,
@@ -139,7 +176,16 @@ def calibrate(
         states=len(table),
         notes=(*[_GIVEN_THE_ANSWER] * (known_rewards and _rewards_vary(problem, flat=flat)), *problem.notes),
         tallies=tallies,
+        certified_m=certified_m,
+        certificate=certificate,
     )
+
+
+def _as_part(progress: Progress | None, before: int, after: int) -> Progress | None:
+    """The progress of a search that has other draws before and after it."""
+    if progress is None:
+        return None
+    return lambda done, total: progress(before + done, before + total + after)
 
 
 def _read_confidence(value: Number) -> Fraction:
@@ -184,10 +230,10 @@ def _default_largest(graph: DrawGraph, steps: int | None) -> int:
     return max(1, steps // (_STEPS_FOR_A_SAMPLE * most))
 
 
-def _check_cost(trial: Trial, design: Design) -> None:
-    if design.most_draws * trial.cost > _MAX_COST:
+def _check_cost(trial: Trial, draws: int) -> None:
+    if draws * trial.cost > _MAX_COST:
         raise LimitError(
             "draws",
-            f"this takes up to {design.most_draws:,} in all, and the limit at this size is {_MAX_COST // trial.cost:,}",
+            f"this takes up to {draws:,} in all, and the limit at this size is {_MAX_COST // trial.cost:,}",
             "Use a larger delta or a smaller model, or lower --draws, --max-m or --steps.",
         )

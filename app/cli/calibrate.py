@@ -17,6 +17,13 @@ def calibrate(
     model: opt.Model,
     epsilon: Annotated[str, Option(metavar="E", help="The loss of value allowed, in the model's units.")],
     delta: Annotated[str, Option(metavar="D", help="The chance of failure allowed.")],
+    certify: Annotated[
+        bool, Option("--certify", help="Also estimate the m at which `pacmdp certify` proves epsilon.")
+    ] = False,
+    fixed_m: Annotated[
+        bool, Option("--fixed-m", help="With --certify: the certificate of `certify --m`.")
+    ] = False,
+    mix: Annotated[bool, Option("--mix", help="With --certify: the certificate of `certify --mix`.")] = False,
     steps: Annotated[
         str | None, Option(metavar="T", help="Judge f-Rmax runs of this length, in place of drawn counts.")
     ] = None,
@@ -25,7 +32,11 @@ def calibrate(
     ] = None,
     confidence: Annotated[str, Option(metavar="C", help="The confidence of the estimate.")] = "0.95",
     max_m: Annotated[
-        str | None, Option(metavar="M", help="The largest m to test. By default 1e6, or what --steps allows.")
+        str | None,
+        Option(
+            metavar="M",
+            help="The largest m to test. By default 1e6, or what --steps allows; for certificates, 1e12.",
+        ),
     ] = None,
     seed: Annotated[str, Option(metavar="S", help="The same seed gives the same results.")] = "0",
     gamma: opt.Gamma = None,
@@ -59,6 +70,9 @@ def calibrate(
             reward_range=reward_range,
             flat=flat,
             known_rewards=known_rewards,
+            certify=certify,
+            fixed_m=fixed_m,
+            mix=mix,
             workers=workers,
             progress=progress,
         )

@@ -4,8 +4,11 @@ A survey of every m proposes the answer. Fresh draws then test from the largest 
 proposal, and stop at the first m that does not pass. A false answer needs the largest m whose true rate
 exceeds delta to pass its own test. That is one fixed test, so the confidence needs no correction however
 many m are tested, and no rate has to fall monotonically. Nothing is ever tested again.
+
+The same holds if the survey also chooses which m are tested, since it shares no draw with the tests.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -20,6 +23,9 @@ Progress: TypeAlias = Callable[[int, int], None]
 
 # Draws are planned for together, in batches that are small enough to stay in the cache.
 _COST_OF_A_BATCH = 2 * 10**7
+# A narrow survey climbs until this many sizes in a row have no failure, so that the first test is nearly sure to pass.
+_CLEAN_SIZES = 2
+_USUAL_SURVEYS, _USUAL_TESTS = 6, 3
 
 
 @dataclass(frozen=True)
@@ -45,9 +51,38 @@ def search(
 ) -> tuple[int | None, tuple[Tally, ...]]:
     """The answer, if there is one, and every tally. `progress` gets the draws done and the most there can be."""
     draws = _Draws(trial, design, seed, workers, progress)
-    tallies = [draws.tally("survey", m) for m in design.sizes]
-    last_miss = max((each.m for each in tallies if not each.passed), default=0)
-    proposed = [m for m in design.sizes if m > last_miss]
+    return _confirmed([draws.tally("survey", m) for m in design.sizes], draws, design)
+
+
+def narrow_search(
+    trial: Trial, design: Design, seed: int, progress: Progress | None = None
+) -> tuple[int | None, tuple[Tally, ...]]:
+    """`search` for costly trials, on only the sizes over which the rate falls from 1 to 0."""
+    # One thread, because the precision of ball arithmetic is a setting of the whole process.
+    draws, sizes = _Draws(trial, design, seed, 1, progress), design.sizes
+    draws.total = usual_narrow_draws(design)
+    # Single draws find where to begin.
+    start = bisect_left(sizes, True, hi=len(sizes) - 1, key=lambda m: not trial(m, seed, [0])[0].failed)
+    survey: list[Tally] = []
+    for m in reversed(sizes[: start + 1]):
+        survey.insert(0, draws.tally("survey", m))
+        if survey[0].failures == survey[0].draws:
+            break
+    for m in sizes[start + 1 :]:
+        if [each.failures for each in survey[-_CLEAN_SIZES:]] == [0] * _CLEAN_SIZES:
+            break
+        survey.append(draws.tally("survey", m))
+    return _confirmed(survey, draws, design)
+
+
+def usual_narrow_draws(design: Design) -> int:
+    """About how many draws `narrow_search` makes."""
+    return min(design.most_draws, _USUAL_SURVEYS * design.survey_draws + _USUAL_TESTS * design.draws)
+
+
+def _confirmed(survey: list[Tally], draws: "_Draws", design: Design) -> tuple[int | None, tuple[Tally, ...]]:
+    last_miss = max((each.m for each in survey if not each.passed), default=0)
+    proposed, tallies = [each.m for each in survey if each.m > last_miss], survey.copy()
     draws.total = draws.done + len(proposed) * design.draws
     answer = None
     for m in reversed(proposed):
@@ -72,6 +107,7 @@ class _Draws:
         # No two draws share a number, whatever their m and stage.
         first = (2 * m + confirming) * MAX_DRAWS
         failures = unfilled = 0
+        self.total = max(self.total, self.done + draws)
 
         def count(batches: dict[int, list[Verdict]]) -> None:
             nonlocal failures, unfilled

@@ -8,6 +8,7 @@ import numpy as np
 from pacmdp.experiments.calibration.planning import Planner
 from pacmdp.experiments.kernels.randomness import generator
 from pacmdp.reference.errors import LimitError
+from pacmdp.reference.planning.draw_graph import DrawGraph
 from pacmdp.reference.planning.float_solver import Integers
 
 MAX_CELLS = 4_000_000
@@ -33,13 +34,12 @@ class Trial(Protocol):
         """A verdict for each number, which depends only on it, m and the seed. Their streams are independent."""
 
 
-class CountsTrial:
-    """Draw exactly m samples of each component."""
+class Sampler:
+    """Draws exactly m samples of each component, from its true law."""
 
-    def __init__(self, planner: Planner) -> None:
-        self._planner, graph = planner, planner.graph
+    def __init__(self, graph: DrawGraph) -> None:
         components = len(graph.components)
-        chances = planner.truth[: graph.first_cell[components]]
+        chances = np.array(graph.true_chances()[: graph.first_cell[components]], np.float64)
         self._cells, self._drawn = len(chances), np.flatnonzero(chances)
         widths = np.diff(np.searchsorted(self._drawn, graph.first_cell[: components + 1]))
         width = int(widths.max(initial=1))
@@ -53,13 +53,21 @@ class CountsTrial:
         self._used = np.arange(width) >= width - widths[:, None]
         self._laws = np.zeros(self._used.shape)
         self._laws[self._used] = chances[self._drawn]
-        self.cost = _COST_OF_A_CALL + planner.cost + _COST_OF_A_CELL * self._laws.size
-
-    def __call__(self, m: int, seed: int, numbers: Sequence[int]) -> list[Verdict]:
-        return list(map(Verdict, self._planner.failures(self.counts(m, seed, numbers), m)))
+        self.cost = _COST_OF_A_CALL + _COST_OF_A_CELL * self._laws.size
 
     def counts(self, m: int, seed: int, numbers: Sequence[int]) -> Integers:
         """For each number, how often each cell of a component came up."""
         counts = np.zeros((len(numbers), self._cells), np.int64)
         counts[:, self._drawn] = [generator(seed, k).multinomial(m, self._laws)[self._used] for k in numbers]
         return counts
+
+
+class CountsTrial:
+    """Plan from exactly m samples of each component."""
+
+    def __init__(self, planner: Planner) -> None:
+        self._planner, sampler = planner, Sampler(planner.graph)
+        self.counts, self.cost = sampler.counts, sampler.cost + planner.cost
+
+    def __call__(self, m: int, seed: int, numbers: Sequence[int]) -> list[Verdict]:
+        return list(map(Verdict, self._planner.failures(self.counts(m, seed, numbers), m)))

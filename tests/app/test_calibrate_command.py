@@ -80,6 +80,8 @@ def test_the_report_and_the_guarantee_are_of_the_agent_that_was_tested(more, kno
         (f"riverswim {ASK} --confidence 95", "confidence"),
         (f"riverswim {ASK} --max-m 1e13", "max-m"),
         (f"riverswim {ASK} --workers 0", "workers"),
+        (f"riverswim {ASK} --mix", "Add --certify"),
+        (f"riverswim {ASK} --fixed-m", "Add --certify"),
         (f"riverswim {ASK} --steps 1e10", "the limit at this size"),
         (f"riverswim {ASK} --steps 10 --reward-range 0 1e30", "too wide"),
         (f"riverswim {ASK} --gamma 0.99999999999999999999", "too near 1"),
@@ -95,3 +97,26 @@ def test_refusals(line, cause):
 
 def test_a_structure_only_model_is_refused():
     assert "structure-only" in refusal(f"calibrate {ASK}", GREENHOUSE)
+
+
+def test_certify_adds_its_estimate_to_every_output_and_changes_nothing_else(tmp_path):
+    line = "calibrate needle-bandit:2 --epsilon 0.1 --delta 0.5 --draws 8 --max-m 1e5"
+    plain = document(line)
+    found = document(line, "--certify", "--csv", tmp_path / "rates.csv", "--plot", tmp_path / "rates.png")
+    certified, trials = found.pop("certified_m"), found.pop("certificate")
+    assert found == plain
+    assert int(plain["m"]) < int(certified) < int(plain["guaranteed_m"][0])
+    rows = list(csv.DictReader((tmp_path / "rates.csv").read_text().splitlines()))
+    assert {row["certified_m"] for row in rows} == {certified}
+    assert [row["m"] for row in rows if row["mode"] == "certify"] == [each["m"] for each in trials["tallies"]]
+    text = " ".join(pacmdp(line, "--certify").out.split())
+    assert f"estimate to certify it {int(certified):,}" in text
+    assert "`pacmdp certify --delta 0.5`" in text
+
+
+def test_a_certificate_out_of_reach_is_null_and_is_named_with_its_options():
+    line = f"{RIVER} --delta 0.5 --draws 8 --max-m 30 --certify --fixed-m --mix --flat"
+    assert document(line)["certified_m"] is None
+    text = " ".join(pacmdp(line).out.split())
+    assert "`pacmdp certify --delta 0.5 --flat --m M --mix`" in text
+    assert "30, did not pass. Try a larger --max-m" in text
