@@ -6,9 +6,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from pacmdp.experiments.calibration.moves import CompiledMoves
 from pacmdp.reference.errors import InputError, LimitError
 from pacmdp.reference.exact import brief
-from pacmdp.reference.planning.draw_graph import DrawGraph, GraphMoves, mean_under
+from pacmdp.reference.planning.draw_graph import DrawGraph, mean_under
 from pacmdp.reference.planning.float_solver import (
     Flags,
     Floats,
@@ -52,14 +53,24 @@ class Judge:
                 "Use a larger epsilon or a smaller gamma.",
             )
         # No policy loses more than twice the horizon, so the cap only keeps the float finite.
-        self._least_values = best.values - float(min(epsilon / self.unit, 4 / (1 - gamma)))
+        allowed = float(min(epsilon / self.unit, 4 / (1 - gamma)))
+        self._least_values = best.values - allowed
+        # A policy loses at least the gap V* - Q* of each action that it takes, and at most the largest / (1 - gamma).
+        gaps, doubt = self.values[:, None] - best.q[0], 2 * self._margin
+        self._harmless, self._fatal = gaps + doubt < allowed * float(1 - gamma), gaps - doubt > allowed
 
     def plans_fail(self, contenders: Flags, exactly: Callable[[int], Flags]) -> list[bool]:
         """Whether each plan fails. Its choices are some of its `contenders`, and `exactly` finds which."""
-        distinct = {each.tobytes(): each for each in contenders}
-        verdicts = dict(zip(distinct, self._float_verdicts(np.array(list(distinct.values()))), strict=True))
-        found = (verdicts[each.tobytes()] for each in contenders)
-        return [self.fails(exactly(k)) if verdict is None else verdict for k, verdict in enumerate(found)]
+        failed = (~contenders | self._fatal).all(axis=2).any(axis=1)
+        unsettled = np.flatnonzero(~failed & (contenders & ~self._harmless).any(axis=(1, 2))).tolist()
+        if distinct := {contenders[k].tobytes(): contenders[k] for k in unsettled}:
+            verdicts = dict(
+                zip(distinct, self._float_verdicts(np.array(list(distinct.values()))), strict=True)
+            )
+            for k in unsettled:
+                verdict = verdicts[contenders[k].tobytes()]
+                failed[k] = self.fails(exactly(k)) if verdict is None else verdict
+        return list(map(bool, failed))
 
     def fails(self, choices: Flags) -> bool:
         """Whether the plan with exactly these choices fails."""
@@ -108,8 +119,9 @@ class Planner:
     def __init__(self, judge: Judge, graph: DrawGraph) -> None:
         self.judge, self.graph, self._known = judge, graph, np.array(graph.known_chances, np.float64)
         self._paid, self.unit = scaled(graph.rewards)
-        paths = int(graph.sweep(np.ones(graph.end), mean_under(np.ones(graph.first_cell[-1]))).sum())
-        _check_size(graph.end, paths)
+        by_pair = graph.sweep(np.ones(graph.end), mean_under(np.ones(graph.first_cell[-1])))
+        _check_size(graph.end, paths := int(by_pair.sum()))
+        self._paths = by_pair.astype(np.int64)
         self.cost = 10 * (paths + graph.end**2)
         self.truth = np.array(graph.true_chances(), np.float64)
         self._judged_rows = np.searchsorted(graph.states, list(judge.table))
@@ -125,8 +137,14 @@ class Planner:
         """
         graph, top = self.graph, float(max_value / self.unit)
         chances = np.hstack((counts / m, np.tile(self._known, (len(counts), 1))))
-        rewards = graph.mean_rewards(chances, self._paid, unknown, top).reshape(len(counts), graph.end, -1)
-        moves = GraphMoves(graph, chances if unknown is None else graph.without(chances, unknown))
+        if unknown is None and not graph.edge_reward.any():
+            means = np.tile(self._paid[graph.root_reward], len(counts))
+        else:
+            means = graph.mean_rewards(chances, self._paid, unknown, top)
+        rewards = means.reshape(len(counts), graph.end, -1)
+        moves = CompiledMoves(
+            graph, chances if unknown is None else graph.without(chances, unknown), self._paths
+        )
         plans = solve_floats(moves, rewards, self.judge.gamma, self._start, len(graph.levels) + 1 + abs(top))
 
         def exactly(line: int) -> Flags:

@@ -115,7 +115,7 @@ def test_certify_adds_its_estimate_to_every_output_and_changes_nothing_else(tmp_
 
 
 def test_a_certificate_out_of_reach_is_null_and_is_named_with_its_options():
-    line = f"{RIVER} --delta 0.5 --draws 8 --max-m 30 --certify --fixed-m --mix --flat"
+    line = f"{RIVER} --delta 0.5 --draws 20 --max-m 30 --certify --fixed-m --mix --flat"
     assert document(line)["certified_m"] is None
     text = " ".join(pacmdp(line).out.split())
     assert "`pacmdp certify --delta 0.5 --flat --m M --mix`" in text

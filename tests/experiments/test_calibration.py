@@ -16,15 +16,18 @@ from small_models import factored_models, flat_models
 import pacmdp
 from pacmdp.api.agents import read_settings
 from pacmdp.experiments.calibration import design
+from pacmdp.experiments.calibration.certifying import CertificateTrial
+from pacmdp.experiments.calibration.moves import CompiledMoves
 from pacmdp.experiments.calibration.planning import Judge, Planner
 from pacmdp.experiments.calibration.runs import RunsTrial
-from pacmdp.experiments.calibration.search import search
-from pacmdp.experiments.calibration.trials import CountsTrial, Verdict
+from pacmdp.experiments.calibration.search import narrow_search, search
+from pacmdp.experiments.calibration.trials import CountsTrial, Sampler, Verdict
 from pacmdp.experiments.kernels.strehl import strehl_kernel
 from pacmdp.experiments.world import build_world
 from pacmdp.formats.toml import parse_toml
 from pacmdp.reference.algorithms.strehl import FRmax
-from pacmdp.reference.planning.draw_graph import DrawGraph
+from pacmdp.reference.models.views import own_tree
+from pacmdp.reference.planning.draw_graph import DrawGraph, GraphMoves, mean_under
 from pacmdp.reference.planning.solver import solve_table
 from pacmdp.reference.planning.tabulate import tabulate
 
@@ -173,6 +176,53 @@ def test_false_answers_are_as_rare_as_stated_when_many_sizes_only_just_fail(larg
     answers = [search(coins, plan, 0, 1)[0] for _ in range(200)]
     false = sum(answer is not None and answer <= largest_bad for answer in answers)
     assert 0 < false <= 200 / 5
+
+
+def test_a_narrow_search_that_chooses_its_own_sizes_is_false_as_rarely():
+    plan = design.make_design(10**6, 12, F(3, 10), F(4, 5))
+    coins = Coins(lambda m: 0.301 if m <= 100 else 0)
+    answers = [narrow_search(coins, plan, 0)[0] for _ in range(200)]
+    assert 0 < sum(answer is not None and answer <= 100 for answer in answers) <= 200 / 5
+
+
+@pytest.mark.parametrize(
+    ("least", "surveyed"),
+    [(1, [1, 2]), (5000, [3000, 5000, 7000]), (10**6, [700_000, 10**6]), (None, [10**6])],
+)
+def test_a_narrow_search_spends_its_draws_where_the_rate_falls(least, surveyed):
+    coins = Coins(lambda m: least is None or m < least)
+    answer, tallies = narrow_search(coins, design.make_design(10**6, 40, F(1, 10), F(19, 20)), 0)
+    assert answer == least
+    assert [each.m for each in tallies if each.stage == "survey"] == surveyed
+
+
+@pytest.mark.parametrize("fixed_m", [False, True])
+def test_a_certificate_fails_exactly_when_its_interval_holds_a_chance_that_loses_epsilon(fixed_m):
+    # The gamble loses epsilon to the sure 1/2 if its chance is 0.45.
+    arms = [[(F(7, 10), 0, 1, True), (F(3, 10), 0, 0, True)], [(1, 0, HALF, True)]]
+    model, m, numbers = pacmdp.TableModel([arms], discount=HALF), 30, range(40)
+    graph = DrawGraph(model, own_tree(model))
+    wins = Sampler(graph).counts(m, 0, numbers)[:, graph.true_chances().index(F(7, 10))]
+    excluded = binom.sf(wins - 1, m, 0.45) < 0.05 if fixed_m else (m + 1) * binom.pmf(wins, m, 0.45) < 0.1
+    trial = CertificateTrial(model, HALF, F(1, 20), F(1, 10), flat=False, fixed_m=fixed_m, mix=False)
+    assert [not each.failed for each in trial(m, 0, numbers)] == excluded.tolist()
+    assert 0 < excluded.sum() < len(numbers)
+
+
+@pytest.mark.parametrize("name", ["sysadmin:3", "riverswim", "queue", "needle-bandit:3", "tandem-queues"])
+def test_compiled_moves_equal_the_plain_ones(name):
+    model, rng = pacmdp.load(name), np.random.default_rng(0)
+    graph = DrawGraph(model, own_tree(model))
+    chances = rng.integers(0, 3, (5, graph.first_cell[-1])) / 2
+    paths = graph.sweep(np.ones(graph.end), mean_under(np.ones(graph.first_cell[-1]))).astype(int)
+    values = rng.integers(-9, 9, (5, graph.end)).astype(float)
+    models, pairs = rng.integers(0, 5, 30), rng.integers(0, len(graph.root), 30)
+    found = []
+    for moves in GraphMoves(graph, chances), CompiledMoves(graph, chances, paths):
+        places, successors, weights = moves.entries(models, pairs)
+        rows = np.bincount(places * graph.end + successors, weights, 30 * graph.end)
+        found.append((moves.ahead(values).tolist(), rows.tolist()))
+    assert found[0] == found[1]
 
 
 def test_a_size_that_fails_its_confirmation_ends_the_search_and_no_draw_is_used_twice():
