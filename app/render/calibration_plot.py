@@ -70,9 +70,10 @@ def _draw_answer(axes: Axes, m: int | None, colour: str, name: str) -> None:
             f"{name}: {show_count(m)}",
             (float(m), 0.98),
             xycoords=axes.get_xaxis_transform(),
-            xytext=(4, 0),
+            xytext=(5, 0),
             textcoords="offset points",
             rotation=90,
             color=colour,
             va="top",
+            bbox={"facecolor": "white", "edgecolor": "none", "pad": 0},
         )
