@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from pacmdp.reference import laws
-from pacmdp.reference.chances import Chance, Form
+from pacmdp.reference.chances import Chance, Form, names_in, value_of
 from pacmdp.reference.errors import ModelError, quoted
 from pacmdp.reference.rules.boxes import Box, Budget, Context, contains, lowest, split
 from pacmdp.reference.rules.declarations import Rule
@@ -12,6 +12,7 @@ from pacmdp.reference.rules.slots import Slots
 from pacmdp.reference.variables import Value, Variable
 
 MAX_STEPS = 1_000_000
+_FLOAT_ROUNDING = Fraction(1, 10**12)
 
 
 class Case:
@@ -73,7 +74,27 @@ class Case:
             if isinstance(error, ModelError) and slots.real_valued.intersection(self.given):
                 raise
             return None
+        if not all(self._agrees(forms, context, end) for end in (0, -1)):
+            return None
         return {position: form for position, form in forms.items() if form}
+
+    def _agrees(self, forms: Mapping[int, Form], context: Context, end: int) -> bool:
+        """Whether numbers, from one `end` of each grid, give what the symbols gave.
+
+        A function that tests its argument's type, or catches a symbol's error, may take another branch.
+        """
+        slots = self._slots
+        at = {slot: end % slots.sizes[slot] for slot in self.given if slot in slots.parameters}
+        try:
+            law = self.law({**context, **at})
+        except Exception:  # It may fail where no parameter leads, and any other fault shows when it is used.
+            return True
+        values = {slots.variables[slot].name: slots.variables[slot].values[k] for slot, k in at.items()}
+        numbers = {name: Fraction(value) for name, value in values.items() if not isinstance(value, str)}
+        return all(name in numbers for form in forms.values() for name in names_in(form)) and all(
+            abs(value_of(forms.get(position, ()), numbers) - law.get(position, 0)) <= _FLOAT_ROUNDING
+            for position in {*forms, *law}
+        )
 
 
 class Draw:

@@ -147,6 +147,33 @@ def test_a_function_that_needs_the_number_is_not_shared():
         check_tree(model, own_tree(model), means=False)
 
 
+def law_that_catches(p):
+    try:
+        return {0: F(1, 3), 1: F(1, 3), 2: F(1, 3)} if p > F(1, 2) else {0: 1}
+    except TypeError:
+        return {0: p, 1: 1 - p}
+
+
+def law_that_tests_the_type(p):
+    return {0: p / 2, 1: p / 2, 2: 1 - p} if isinstance(p, F) else {0: p, 1: 1 - p}
+
+
+@pytest.mark.parametrize("law", [law_that_catches, law_that_tests_the_type])
+@pytest.mark.parametrize("values", ["any", [0, F(2, 3)]])
+def test_a_function_that_treats_symbols_apart_is_read_from_its_numbers(law, values):
+    model = RuleModel(
+        parameters={"p": values},
+        actual={"p": F(2, 3)},
+        state={"x": range(3)},
+        actions={"a": [0]},
+        next={"x": [Rule(given=["p"], law=law)]},
+        reward=[],
+    )
+    tree = own_tree(model)
+    assert tree.structure().factors[0].values == 3
+    assert tree.true_law(tree.root(0, 0).source) == dict.fromkeys(range(3), F(1, 3))
+
+
 def test_an_actual_value_off_the_grid_is_the_truth():
     family = parse_toml(WALK % ("p = { values = [0.2, 0.4], actual = 0.237 }", STEPS), "walk")
     assert (family.actual, family.off_grid) == (None, ("p",))
