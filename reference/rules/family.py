@@ -30,6 +30,8 @@ from pacmdp.reference.variables import Domain, Value, checked_index
 
 MAX_COMPARED_OUTCOMES = 500_000
 MAX_STEP_OUTCOMES = 20_000
+# The trace reader, the stakes and the agent all ask for the same likelihoods, so the first ones are kept.
+_MAX_KEPT_FACTORS = 200_000
 
 Rivals = Sequence[Mapping[Any, Fraction]]
 Factors = list[list[Fraction]]
@@ -79,6 +81,8 @@ class RuleFamily(RuleProblem, Family):
             if grid.name in given and lies_off_grid(grid, given[grid.name])
         )
         self.actual = None if actual is None or self.off_grid else self.parameters.index_of(actual, "actual")
+        self._kept: dict[tuple[int, int], Mapping[Outcome, Factors]] = {}
+        self._room = _MAX_KEPT_FACTORS
         self._outside: RuleModel | None = None
         if self.off_grid:
             self._outside = RuleModel(
@@ -120,6 +124,14 @@ class RuleFamily(RuleProblem, Family):
 
     def likelihoods(self, state: int, action: int) -> Mapping[Outcome, Factors]:
         self._check_pair(state, action)
+        if (found := self._kept.get((state, action))) is None:
+            found = self._list_likelihoods(state, action)
+            self._room -= sum(len(own) for factors in found.values() for own in factors)
+            if self._room >= 0:
+                self._kept[state, action] = found
+        return found
+
+    def _list_likelihoods(self, state: int, action: int) -> Mapping[Outcome, Factors]:
         certain = [[laws.ONE] * len(values) for values in self._component_contexts]
         branches = [(self._network.context(0, state, action), certain)]
         for draw in self._network.draws.values():
