@@ -12,7 +12,7 @@ _COLUMN, _ROW = 142, 78
 _MOST_IN_A_ROW = 6
 
 
-class Box(NamedTuple):
+class ClaimBox(NamedTuple):
     """A claim, and the centre of its box in the drawing."""
 
     claim: ClaimResult
@@ -23,8 +23,8 @@ class Box(NamedTuple):
 class Graph(NamedTuple):
     """Each edge runs from a claim to one that uses it."""
 
-    nodes: list[Box]
-    edges: list[tuple[Box, Box]]
+    nodes: list[ClaimBox]
+    edges: list[tuple[ClaimBox, ClaimBox]]
     width: int
     height: int
 
@@ -52,14 +52,16 @@ def layout(shown: Sequence[str], claims: Mapping[str, ClaimResult]) -> Graph:
         )
     layers = [[name for name in names if depth[name] == level] for level in sorted(set(depth.values()))]
     width = _COLUMN * min(_MOST_IN_A_ROW, max(map(len, layers)))
-    nodes: dict[str, Box] = {}
+    nodes: dict[str, ClaimBox] = {}
     row = 0
     for layer in layers:
         layer.sort(key=lambda name: fmean([nodes[used].x for used in uses[name]] or [width]))
         for first in range(0, len(layer), _MOST_IN_A_ROW):
             own = layer[first : first + _MOST_IN_A_ROW]
             for place, name in enumerate(own):
-                nodes[name] = Box(claims[name], width * (place + 0.5) / len(own), _ROW * row + NODE_HEIGHT)
+                nodes[name] = ClaimBox(
+                    claims[name], width * (place + 0.5) / len(own), _ROW * row + NODE_HEIGHT
+                )
             row += 1
     edges = [(nodes[used], nodes[name]) for name in names for used in uses[name]]
     return Graph(list(nodes.values()), edges, width, _ROW * (row - 1) + 2 * NODE_HEIGHT)

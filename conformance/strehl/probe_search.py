@@ -80,7 +80,7 @@ def _agents(algorithm: str) -> list[tuple[str, Changes]]:
 
 def _candidates(algorithm: str) -> list[Scenario]:
     generator = random.Random(0)
-    found = [replace(_PATIENCE, beta=[] if algorithm == "f-rmax" else _PATIENCE.beta)]
+    found = [replace(_PATIENCE, beta=_PATIENCE.beta if "beta" in ALGORITHMS[algorithm].takes else [])]
     while len(found) < _CANDIDATES:
         scenario = draw_scenario(generator.randrange, algorithm, flat=False, most_steps=_STEPS)
         if len(scenario.moves.split()) > _STEPS * 3 // 4:

@@ -13,6 +13,7 @@ from typing import TypeVar
 
 from pacmdp.conformance.probe import Probe
 from pacmdp.formats.toml import parse_toml
+from pacmdp.reference.algorithms import ALGORITHMS
 from pacmdp.reference.environment import step_of
 from pacmdp.reference.models.base import acting_model
 from pacmdp.reference.step import Step
@@ -98,6 +99,7 @@ def draw_scenario(pick: Pick, algorithm: str, *, flat: bool, most_steps: int) ->
     def choose(options: Sequence[T]) -> T:
         return options[pick(len(options))]
 
+    has_bonus = "beta" in ALGORITHMS[algorithm].takes
     factored = not flat and pick(3) == 2
     episodic = not factored and pick(3) == 2
     ends = episodic and pick(3) > 0
@@ -113,7 +115,7 @@ def draw_scenario(pick: Pick, algorithm: str, *, flat: bool, most_steps: int) ->
     return Scenario(
         gamma=choose(("1/2", "3/4", "9/10")),
         m=[choose((1, 2, 2, 3, 3, 4)) for _ in range(n)],
-        beta=[] if algorithm == "f-rmax" else [choose(("1/8", "1/4", "1/2", "1", "2")) for _ in range(n)],
+        beta=[choose(("1/8", "1/4", "1/2", "1", "2")) for _ in range(n)] if has_bonus else [],
         states=states,
         parents=parents,
         rewards=[[choose(_REWARDS) for _ in range(actions)] for _ in range(live_states)],

@@ -2,7 +2,7 @@
 
 from pacmdp.proofs_tests.checking.checks import Check, Erratum, Inequality, Random, Symbolic
 from pacmdp.proofs_tests.checking.evidence import Evidence, Kind
-from pacmdp.proofs_tests.checking.search import Search
+from pacmdp.proofs_tests.checking.search import InputSearch
 from pacmdp.proofs_tests.checking.values import holds, inputs_text, sides_text
 from pacmdp.reference.exact import to_decimal
 
@@ -31,12 +31,12 @@ def _survivors_failure(survivors: list[str]) -> str | None:
 
 
 def _inequality(check: Inequality, effort: int, seed: int) -> Evidence:
-    found = Search(check, {})
+    found = InputSearch(check, {})
     found.run(effort=effort, seed=seed, shrink=True)
     refuted: list[str] = []
     survivors: list[str] = []
     for neighbour in check.neighbours:
-        attempt = Search(check, neighbour.changes)
+        attempt = InputSearch(check, neighbour.changes)
         attempt.run(effort=_NEIGHBOUR_EFFORT, seed=0, shrink=False)
         (refuted if attempt.counterexample else survivors).append(neighbour.description)
     failure = _survivors_failure(survivors)

@@ -23,7 +23,7 @@ class _Refuted(Exception):
 
 
 @dataclass
-class Search:
+class InputSearch:
     """A search for inputs that refute `check`, with a neighbour's `changes`. Each distinct input counts once."""
 
     check: Inequality

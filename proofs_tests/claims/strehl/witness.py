@@ -33,7 +33,7 @@ def _ball(value: Fraction) -> arb:
 
 
 @dataclass(frozen=True)
-class Witness:
+class LeakyBits:
     """The model, with `bits` bits that are each set with chance `leak`. Event A1 asks for accuracy `epsilon`."""
 
     bits: int
@@ -146,11 +146,11 @@ _ROWS = {
 }
 
 
-def _row(bits: int, epsilon: Fraction, samples: int) -> Witness:
+def _row(bits: int, epsilon: Fraction, samples: int) -> LeakyBits:
     require((bits, epsilon) in _ROWS, "1, 4 or 10 bits, and epsilon of 0.5 or 0.1")
     leak, least = _ROWS[bits, epsilon]
     require(1 <= samples < least, f"1 to {least - 1:,} samples")
-    return Witness(bits, leak, _GAMMA, epsilon)
+    return LeakyBits(bits, leak, _GAMMA, epsilon)
 
 
 def _one_bit(epsilon: Fraction, samples: int, more: int = 0) -> Sides:
@@ -184,7 +184,7 @@ def _bound_is_below(
     require(0 < epsilon < 1, "epsilon in (0, 1)")
     require(1 <= bits <= _MAX_BITS and 1 <= samples <= 200, f"1 to {_MAX_BITS} bits, and 1 to 200 samples")
     require((samples + 1) ** bits <= _MAX_TUPLES, f"at most {_MAX_TUPLES:,} tuples of counts")
-    witness = Witness(bits, leak, _GAMMA, epsilon)
+    witness = LeakyBits(bits, leak, _GAMMA, epsilon)
     return Sides(scale * witness.chance_from_below(samples), witness.enumerated_chance(samples))
 
 
@@ -214,7 +214,7 @@ def _policy_value(gamma: Fraction, bits: Sequence[tuple[Fraction, bool]], watch_
     }
     stay = math.prod((1 - leak for leak, chosen in bits if chosen), start=ONE)
     return Sides(
-        policy_values(table, policy, gamma).value(0), Witness(len(bits), ONE, gamma, ONE).value(stay), "="
+        policy_values(table, policy, gamma).value(0), LeakyBits(len(bits), ONE, gamma, ONE).value(stay), "="
     )
 
 

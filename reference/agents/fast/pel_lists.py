@@ -31,7 +31,7 @@ class LikelihoodFactor:
         return self.probabilities[int(self.positions[value])]
 
 
-class Comparison(NamedTuple):
+class RatioSplit(NamedTuple):
     """The values for which L(likeliest) / L(value) is above a threshold, and those for which it is equal."""
 
     above: Sequence[int] = ()
@@ -46,7 +46,7 @@ class _Column(NamedTuple):
     zeros: frozenset[int]
 
 
-_ALL_BELOW = Comparison()
+_ALL_BELOW = RatioSplit()
 
 
 class PlausibleList:
@@ -135,7 +135,7 @@ class PlausibleList:
                 found.append(rival)
         return tuple(found)
 
-    def compare_with(self, threshold: Fraction) -> Comparison:
+    def compare_with(self, threshold: Fraction) -> RatioSplit:
         """Compare L(likeliest) / L(value) with `threshold`, exactly, for every plausible value."""
         limit, margin = fixed_log(*threshold.as_integer_ratio()), self._log_error + 1
         if self._spread_bound < limit - margin:
@@ -155,7 +155,7 @@ class PlausibleList:
                     above.append(value)
                 elif excess == 0:
                     equal.append(value)
-        return Comparison(sorted(above), equal)
+        return RatioSplit(sorted(above), equal)
 
 
 LOG_UNITS = 2**40
