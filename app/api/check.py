@@ -165,10 +165,11 @@ def _readings(
     elif not by_default:
         ways = [False, True]  # Strehl's own form is never refused.
     else:
-        # In a flat agent the variant `learned-rewards` is the same, unless a route is to choose m.
-        ways = [True, False] if infer and not (flat and options.get("m") is not None) else [True]
+        ways = [True, False] if infer else [True]
     found, errors = dict[str | None, AgentSettings](), []
     for known in ways:
+        if found and flat and by_default and options.get("m") is not None:
+            break  # In a flat agent the variant `learned-rewards` is the same, unless a route is to choose m.
         try:
             settings = read_settings(problem, algorithm.name, options | {"known_rewards": known})
             if known:

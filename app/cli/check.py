@@ -11,6 +11,7 @@ from pacmdp.cli.paths import Role
 from pacmdp.cli.progress import progress_bar
 from pacmdp.cli.scratch import hypothesis_scratch
 from pacmdp.formats.files import can_write_in, replacing
+from pacmdp.reference.algorithms.base import AgentOptions
 from pacmdp.reference.errors import InputError
 from pacmdp.render.documents import to_json
 
@@ -25,6 +26,7 @@ Exact = Annotated[
 ]
 
 
+@opt.with_agent_options("ties")
 def check(
     algorithm: Annotated[str, Option(metavar="A", help=_ALGORITHMS)],
     model: opt.OptionalModel = None,
@@ -34,20 +36,13 @@ def check(
     command: Annotated[
         str | None, Option(metavar="CMD", help="A program to probe. No shell is used.")
     ] = None,
-    m: opt.SampleSizes = None,
-    beta: opt.Beta = None,
-    epsilon: opt.Epsilon = None,
-    delta: opt.Delta = None,
-    gamma: opt.Gamma = None,
-    reward_range: opt.RewardRange = None,
+    *,
+    agent: AgentOptions,
     instance: opt.Instance = None,
     normalise: opt.Normalise = False,
     vmax: Annotated[
         str | None, Option(metavar="V", help="The subject's own value for an unknown pair.")
     ] = None,
-    flat: opt.Flat = False,
-    no_clip: opt.NoClip = False,
-    learn_rewards: opt.LearnRewards = False,
     variants: Variants = None,
     strict: Annotated[bool, Option("--strict", help="Accept no variant but those declared.")] = False,
     tolerance: Annotated[str | None, Option(metavar="X", help="How far from exact a value may be.")] = None,
@@ -75,15 +70,8 @@ def check(
             algorithm=algorithm,
             trace=trace,
             command=command,
-            m=m,
-            beta=beta,
-            epsilon=epsilon,
-            delta=delta,
-            gamma=gamma,
-            reward_range=reward_range,
             vmax=vmax,
-            flat=flat,
-            variants=[*(variants or ()), *["unclipped"] * no_clip, *["learned-rewards"] * learn_rewards],
+            variants=variants or (),
             strict=strict,
             tolerance=tolerance,
             residual=residual,
@@ -93,6 +81,7 @@ def check(
             timeout=timeout,
             save=save or (_default_save() if command else None),
             progress=progress,
+            **agent,
         )
     print(to_json(check_document(result)) if json else check_text(result))
     raise Exit(_STATUS[result.verdict])

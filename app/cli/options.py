@@ -108,7 +108,8 @@ def with_agent_options(*left_out: str) -> Callable[[Callable[..., None]], Callab
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def run(**given: Any) -> None:
-            command(agent=_agent_options(**{name: given.pop(name) for name in shared}), **given)
+            chosen = _agent_options(**{name: given.pop(name) for name in shared})
+            command(agent={key: value for key, value in chosen.items() if key not in left_out}, **given)
 
         parameters = [
             each.replace(kind=each.KEYWORD_ONLY)

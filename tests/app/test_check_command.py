@@ -265,3 +265,27 @@ def test_the_agents_keywords_declare_variants_or_are_refused(tmp_path):
     for keyword, complaint in [("ties", "breaking ties"), ("gama", "no such setting")]:
         with pytest.raises(api.InputError, match=complaint):
             api.check("sysadmin:3", **settings, **{keyword: "lowest-index"})
+
+
+def test_the_reward_flags_declare_how_the_subject_treats_rewards(tmp_path):
+    options = f"{ROOT / 'examples/models/machines.toml'} --algorithm f-rmax --m 2"
+    trace = logged(tmp_path, f"{options} --estimate-rewards --trace-values", steps=30)
+    assert judged(f"{options} --estimate-rewards", trace)[0] == 0
+    assert judged(f"{options} --known-rewards", trace)[0] == 1
+
+
+def test_a_flat_log_is_judged_without_actual_values(tmp_path):
+    model = tmp_path / "coin.toml"
+    text = """
+    discount = 0.5
+    reward = [{ when = { "up'" = true }, value = 1 }]
+    state = { up = "bool" }
+    actions = { toss = "bool" }
+    next = { up = [{ when = { toss = true }, p = "bias" }, { set = false }] }
+    parameters = { bias = { values = "any", actual = 0.7 } }
+    """
+    model.write_text(text)
+    options = f"{model} --algorithm f-rmax --m 2 --flat"
+    trace = logged(tmp_path, f"{options} --estimate-rewards", steps=30)
+    model.write_text(text.replace(", actual = 0.7", ""))
+    assert judged(options, trace)[0] == 0

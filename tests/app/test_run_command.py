@@ -8,6 +8,8 @@ import pytest
 from command import document, pacmdp, refusal
 
 import pacmdp as api
+from pacmdp.reference.algorithms import ALGORITHMS, RTDPIE
+from pacmdp.reference.algorithms.base import AgentOptions
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.py"))
 
@@ -155,3 +157,14 @@ def test_scattered_survivors_are_not_shown_as_a_range():
     assert 4 < len(survivors) < survivors[-1] - survivors[0]
     shown = pacmdp("run markov-bandits --algorithm pel --delta 0.1 --steps 200").out
     assert "{" + ", ".join(map(str, survivors)) + "}" in shown
+
+
+def test_a_new_algorithm_asks_for_its_own_setting_and_others_refuse_it(monkeypatch):
+    class Trial(RTDPIE):
+        name, takes, missing = "trial", ("step_size",), ("step_size",)
+
+    monkeypatch.setitem(ALGORITHMS, "trial", Trial)
+    assert "Give --step-size." in refusal("run riverswim --algorithm trial --steps 1")
+    monkeypatch.setattr(AgentOptions, "__optional_keys__", AgentOptions.__optional_keys__ | {"step_size"})
+    with pytest.raises(api.InputError, match="--step-size: f-Rmax has no such setting"):
+        api.make_agent("riverswim", "f-rmax", m=1, step_size=0)

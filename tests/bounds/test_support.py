@@ -186,6 +186,8 @@ def test_an_inverse_uses_the_routes_that_have_as_many_factors():
         (ARMS, "f-rmax", {}, "support", "outcomes", False),
         (ARMS, "f-rmax", {"known_rewards": True}, "tight", "known", True),
         (ARMS, "f-rmax", {"flat": True, "learn_rewards": True}, "support", "outcomes", False),
+        (ARMS, "f-rmax", {"flat": True}, "support", "outcomes", False),
+        (ARMS, "f-rmax", {"flat": True, "known_rewards": True}, "tight", "known", True),
         (ARMS, "f-ie", {}, "tight", "known", True),
         (WALK, "f-rmax", {}, "support", "outcomes", False),
         (WALK, "f-rmax", {"known_rewards": True}, "tight", "known", False),
