@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -158,6 +158,9 @@ def _readings(
         return {None: read_settings(problem, algorithm.name, options)}
     facts = ModelFacts(problem, flat=options.get("flat", False))
     flat, by_default = facts.flat or problem.is_flat, algorithm.knows_rewards(problem, flat=facts.flat)
+    if options.get("m") is None:
+        with suppress(InputError):  # The route chooses, as in a run. If none can, each way says why below.
+            by_default = not read_settings(problem, algorithm.name, options).learn_rewards
     if KNOWN in declared or ESTIMATED in declared:
         ways = [KNOWN in declared]
     elif LEARNED in declared:

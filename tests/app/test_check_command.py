@@ -289,3 +289,18 @@ def test_a_flat_log_is_judged_without_actual_values(tmp_path):
     trace = logged(tmp_path, f"{options} --estimate-rewards", steps=30)
     model.write_text(text.replace(", actual = 0.7", ""))
     assert judged(options, trace)[0] == 0
+
+
+@pytest.mark.parametrize("flat", ["", "--flat"])
+def test_a_prescribed_run_conforms_strictly_at_the_same_options(tmp_path, flat):
+    model = tmp_path / "coin.toml"
+    model.write_text("""
+    discount = 0.1
+    reward = [{ when = { "up'" = true }, value = 1 }]
+    state = { up = "bool" }
+    actions = { toss = "bool" }
+    next = { up = [{ when = { toss = true }, p = 0.7 }, { p = 0.2 }] }
+    """)
+    options = f"{model} --algorithm f-rmax --epsilon 0.9 --delta 0.5 {flat}"
+    status, report = judged(f"{options} --strict", logged(tmp_path, f"{options} --trace-values"))
+    assert (status, report["verdict"]) == (0, "conforms")
