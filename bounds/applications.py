@@ -85,6 +85,7 @@ class _Numbers:
         self.route, self.question, self.found, self.count = route, question, found, found.mistakes
         self.beyond_span = found.epsilon >= question.value_span
         reals = (question.gamma, question.unit_epsilon(found.epsilon), question.delta)
+        self._input_bits = sum(each.numerator.bit_length() for each in reals)
         self.ending = " ".join(map(coq_number, (*reals, self.count)))
 
     def step(self, name: str) -> int:
@@ -95,9 +96,12 @@ class _Numbers:
 
     @property
     def bits(self) -> str:
-        """Enough to tell the count from its neighbours, after 1 - gamma has cancelled its leading digits."""
+        """Enough to tell the count from its neighbours, after 1 - gamma has cancelled its leading digits.
+
+        Inputs with many digits can put a value that much closer to a whole number.
+        """
         cancelled = int(1 / (1 - self.question.gamma)).bit_length()
-        bits = _SPARE_BITS + self.count.bit_length() + cancelled
+        bits = max(_SPARE_BITS, 2 * self._input_bits) + self.count.bit_length() + cancelled
         if bits > MAX_BITS:
             raise LimitError("--proof", f"it would need more than {MAX_BITS:,} bits", "Leave it out.")
         return _whole(bits)

@@ -38,7 +38,6 @@ _TAGGED = re.compile(
 _FORBIDDEN = re.compile(
     r"\b(Admitted|admit|Axioms?|Parameters?|Conjecture|Unset \w+ Checking|bypass_check)\b"
 )
-_NOT_YET_IN_THE_LEDGER = {"certify/robbins", "certify/comparison", "certify/affine-remainder"}
 _EXAMPLE_PROOF = re.compile(r"(^\s*Example \w+_example\b.*?)\b(?:Qed|Defined)\.", re.DOTALL | re.MULTILINE)
 # Unused definitions and arguments have been reduced away from `proof`, so a mere mention of the theorem is gone.
 _EXAMPLE_CHECK = """\
@@ -85,17 +84,14 @@ def _compile(texts: Mapping[str, str], build: Path) -> None:
 def _statements(texts: Mapping[str, str]) -> Iterator[dict[str, str]]:
     for file, text in texts.items():
         for match in _TAGGED.finditer(text) if file.startswith("Statements/") else ():
-            found = match.groupdict() | {
-                "file": file,
-                "comment": " ".join(match["comment"].split()).lstrip(": "),
-            }
-            if match["claim"] in _NOT_YET_IN_THE_LEDGER and match["claim"] not in claims():
-                found["covers"] = "support"
-            if found["covers"] != "support" and match["claim"] not in claims():
+            if match["covers"] != "support" and match["claim"] not in claims():
                 raise AuditFailure(
                     f"{file}: {match['name']} is tagged {match['claim']}, which is not in the ledger"
                 )
-            yield found
+            yield match.groupdict() | {
+                "file": file,
+                "comment": " ".join(match["comment"].split()).lstrip(": "),
+            }
 
 
 def _module(file: str) -> str:

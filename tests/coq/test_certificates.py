@@ -11,7 +11,7 @@ pytestmark = pytest.mark.coq
 MIXED = "--factors 2:4,3:6 --gamma 0.9 --epsilon 5 --delta 0.05 --reward-range -3 7"
 QUEUE = "queue --epsilon 0.1 --delta 0.1"
 ROUTES = [(MIXED, name, route) for name in ("f-rmax", "f-ie") for route in ("paper", "tight")]
-ROUTES += [(MIXED, "f-ie0", "tight")]
+ROUTES += [(MIXED, "f-ie0", "tight"), (MIXED, "f-rmax", "support")]
 ROUTES += [
     (QUEUE, name, route) for name in ("pel", "d-pel") for route in ("printed", "paper", "tight", "instance")
 ]
