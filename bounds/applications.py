@@ -63,6 +63,10 @@ def module_name(route: Route) -> str:
     return f"{route.algorithm}_{route.name}".replace("-", "_")
 
 
+def _terms(*values: Fraction | int) -> str:
+    return " ".join(map(coq_number, values))
+
+
 def _whole(*values: int) -> str:
     return " ".join(f"{coq_number(value)}%Z" for value in values)
 
@@ -86,7 +90,7 @@ class _Numbers:
         self.beyond_span = found.epsilon >= question.value_span
         reals = (question.gamma, question.unit_epsilon(found.epsilon), question.delta)
         self._input_bits = sum(each.numerator.bit_length() for each in reals)
-        self.ending = " ".join(map(coq_number, (*reals, self.count)))
+        self.ending = _terms(*reals, self.count)
 
     def step(self, name: str) -> int:
         """The value of a step that is a whole number."""
@@ -122,8 +126,8 @@ def _factored(conclusion: str, numbers: _Numbers, *, in_blocks: bool = False) ->
     )
     # A bonus of 0 needs no rounding, and there may be no room for any.
     kinds = [
-        " ".join(map(coq_number, (times, *kind))) + (f" (/ 2 ^ {found.bonus_bits})" if kind[-1] else " 0")
-        for kind, times in copies.items()
+        _terms(times, d, components, size, beta) + (f" (/ 2 ^ {found.bonus_bits})" if beta else " 0")
+        for (d, components, size, beta), times in copies.items()
     ]
     statement = f"{conclusion} {_kind_list(kinds)} {numbers.ending}"
     if numbers.beyond_span:
@@ -137,10 +141,7 @@ def _factored(conclusion: str, numbers: _Numbers, *, in_blocks: bool = False) ->
 def _support(numbers: _Numbers) -> Application:
     question, m = numbers.question, numbers.found.m
     assert m is not None
-    kinds = [
-        " ".join(map(coq_number, (d, components, size)))
-        for (d, size), components in kinds_of(question, m).items()
-    ]
+    kinds = [_terms(d, components, size) for (d, size), components in kinds_of(question, m).items()]
     draws = coq_number(question.structure.most_draws)
     statement = f"support_route_holds {_kind_list(kinds)} {draws} {numbers.ending}"
     if numbers.beyond_span:

@@ -6,22 +6,26 @@ From Pacmdp Require Import Proofs.Sums Proofs.Intervals Proofs.Plausible.
 
 (** * Certificates *)
 
+Lemma power_by_logs gamma H level : 0 < gamma -> 0 < level -> IZR H * ln gamma <= ln level -> powerRZ gamma H <= level.
+Proof. intros Hg Hl small%exp_le. rewrite powerRZ_Rpower by exact Hg. rewrite exp_ln in small; assumption. Qed.
+
 Ltac unfold_counts :=
   repeat match goal with
   | |- context [IZR (?m / ?n)] => let q := eval vm_compute in (m / n)%Z in change (m / n)%Z with q
   end;
   cbv beta zeta delta [printed_count paper_visits paper_count tight_windows instance_visits window_tries vmax].
 
-(** Decides one hypothesis, with [bits] of precision, a number in [Z]. gamma^H can equal its limit, and is then
-    worked out exactly. *)
+(** Decides one hypothesis, with [bits] of precision, a number in [Z]. gamma^H can be 0 or equal its
+    limit, and is then worked out exactly, for H below 4096. *)
 Ltac certify bits :=
   lazymatch goal with
   | |- totals _ _ = _ => vm_compute; reflexivity
   | |- (_ < _)%Z => reflexivity
   | |- in_range _ _ _ => unfold in_range; lra
   | |- powerRZ ?gamma (Z.pos ?H) <= _ =>
-      first [by_intervals bits
-            |let n := eval vm_compute in (Pos.to_nat H) in change (powerRZ gamma (Z.pos H)) with (gamma ^ n); lra]
+      first [apply power_by_logs; [lra|lra|by_intervals bits]
+            |assert_succeeds (assert (H < 4096)%positive by reflexivity);
+             let n := eval vm_compute in (Pos.to_nat H) in change (powerRZ gamma (Z.pos H)) with (gamma ^ n); lra]
   | |- _ => unfold_counts; by_intervals bits
   end.
 

@@ -186,7 +186,8 @@ End Agent.
 
     Only the `instance` route has a [b_min]. At [b_min = 0] its hypothesis asks nothing. Otherwise it asks
     that each distance from the truth is 0 or at least [b_min]: PEL's between laws of a whole step, and
-    D-PEL's between laws of one draw. *)
+    D-PEL's between laws of one draw. Where a value rules out the earlier draws, its law does not matter, and may
+    be taken to be another value's. *)
 
 Definition apart (b_min coefficient : R) : Prop := coefficient = 1 \/ coefficient <= exp (- b_min).
 

@@ -42,13 +42,13 @@ Definition published_bounds (which : algorithm) : Prop :=
     is_pac which set_sizes 0 gamma eps delta (floor (paper_count gamma eps delta (INR H) N2)).
 
 (** @claim pel/theorem-4
-    PEL obeys Equation 2, and the `paper` route's N_1. The head of this file says where it is narrower
-    than the paper. *)
+    PEL obeys Equation 2, and the `paper` route's N_1. Rmax is 1, and the chance is for every finite run, with
+    one bound. *)
 Definition pel_mistake_bound_statement : Prop := published_bounds Pel.
 
 (** @claim pel/theorem-19
     D-PEL obeys Equation 9, and the `paper` route's N_1. It sees every draw, so each reward whose law is
-    unknown. The head of this file says where else it is narrower than the paper. *)
+    unknown. Rmax is 1, and the chance is for every finite run, with one bound. *)
 Definition d_pel_mistake_bound_statement : Prop := published_bounds DPel.
 
 (** @claim algebra/constant-1000

@@ -148,9 +148,9 @@ Definition window_tries (H M p delta : R) : R :=
 (** * The paper's lemmas *)
 
 (** @claim pel/proposition-10
-    After a mistake made while the truth is plausible, the next H steps bring news with a chance above
-    v/2, where v = eps (1 - gamma) and gamma^H <= v/4. It holds for D-PEL too. The head of this file
-    says where it is narrower than the paper. *)
+    After a mistake made while the truth is plausible, the next H steps bring news with a chance above v/2,
+    where v = eps (1 - gamma) and gamma^H <= v/4. It holds for D-PEL too. Rmax is 1, and the optimistic
+    parameter is a function of the history and the action. *)
 Definition explore_or_exploit_statement : Prop :=
   forall (St Ac Out : Type) (T : trial St Ac Out) (eps : R) (H : nat) h,
   let v := eps * (1 - discount_of T) in
@@ -159,9 +159,10 @@ Definition explore_or_exploit_statement : Prop :=
   v / 2 < chance_within T H (fun g => (tally (news T eps) h < tally (news T eps) g)%nat) h.
 
 (** @claim pel/lemma-11
-    Count the mistakes made while the truth is plausible, up to and including the time of the N2-th piece
-    of news. With chance at least 1 - delta they never pass (4H/v) (N2 + (8/v) log(H/delta)). This delta
-    need not be the agent's. The head of this file says where it is narrower than the paper. *)
+    Count the mistakes made while the truth is plausible, up to and including the time of the N2-th piece of
+    news. With chance at least 1 - delta they never pass (4H/v) (N2 + (8/v) log(H/delta)). This delta need not
+    be the agent's. The chance is for every finite run. Rmax is 1, and the optimistic parameter is a function
+    of the history and the action. *)
 Definition few_mistakes_before_news_statement : Prop :=
   forall (St Ac Out : Type) (T : trial St Ac Out) (eps delta : R) (H N2 : nat),
   let v := eps * (1 - discount_of T) in
@@ -171,9 +172,10 @@ Definition few_mistakes_before_news_statement : Prop :=
   forall horizon, chance_within T horizon (fun h => N1 < INR (tally counted h)) [] <= delta.
 
 (** @claim pel/lemma-18
-    If the truth is never eliminated and Wald's strict tests stop in time, PEL makes fewer than
-    1.5 k G / B0 visits to informative pairs. The history is one that the run can produce, and there is
-    a wrong value, without which G is undefined. The head of this file says where else it is narrower. *)
+    If the truth is never eliminated and Wald's strict tests stop in time, PEL makes fewer than 1.5 k G / B0
+    visits to informative pairs. The history is one that the run can produce, and there is a wrong value,
+    without which G is undefined. Rmax is 1, and the optimistic parameter is a function of the history and the
+    action. *)
 Definition few_informative_visits_statement : Prop :=
   forall (St Ac Out : Type) (T : trial St Ac Out) (eps : R) h,
   let k := wrong_count (sizes T) in
@@ -185,7 +187,8 @@ Definition few_informative_visits_statement : Prop :=
 (** @claim pel/lemma-22
     If no true value is eliminated and Wald's strict tests stop in time, fewer than 1.5 k G / B0 steps
     eliminate nothing and have a distance above B0, taken draw by draw. The history is one that the run can
-    produce, and there is a wrong value. The head of this file says where else it is narrower. *)
+    produce, and there is a wrong value. Rmax is 1, and the optimistic parameter is a function of the history
+    and the action. *)
 Definition few_informative_steps_statement : Prop :=
   forall (St Ac Out : Type) (T : trial St Ac Out) (eps : R) h,
   let k := wrong_count (sizes T) in
@@ -200,7 +203,7 @@ Definition few_informative_steps_statement : Prop :=
 (** @claim tight/window
     While the truth is plausible, the agent's value is at most W (gamma^H + sqrt(2 kappa) + P) below the
     optimal value, where P is the chance that the next H steps are informative. It holds for PEL, and for
-    D-PEL draw by draw. *)
+    D-PEL draw by draw. The optimistic parameter is a function of the history and the action. *)
 Definition window_lemma_statement : Prop :=
   forall (St Ac Out : Type) (T : trial St Ac Out) (kappa : R) (H : nat) h,
   proper_trial T -> 0 <= kappa -> incl h (step_list T) -> truth_plausible T h ->
