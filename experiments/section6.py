@@ -113,7 +113,7 @@ def run_section6(
 def elimination_point(algorithm: str, delta: Fraction, runs: Sequence[Repetition]) -> Point:
     """Figures 5 and 6 count the runs that kept the true parameter."""
     kept = [each.amc[-1] for each in runs if each.kept_truth]
-    amc, success = mean_estimate(kept) if kept else None, share_estimate(len(kept), len(runs))
+    amc, success = mean_estimate(kept, least=0) if kept else None, share_estimate(len(kept), len(runs))
     return Point(algorithm, delta, len(kept), amc, _deviation(kept), success, None, tuple(runs))
 
 
@@ -121,7 +121,7 @@ def rtdp_point(beta: Fraction, runs: Sequence[Repetition]) -> Point:
     """Figure 7 counts the 70% of runs with the fewest mistakes, rounded up."""
     amc, counted = sorted(each.amc[-1] for each in runs), math.ceil(_BEST_SHARE * len(runs))
     best, deviation = _mean_of_lowest(amc, counted), _deviation(amc[:counted])
-    return Point(RTDPIE.name, beta, counted, best, deviation, None, mean_estimate(amc), tuple(runs))
+    return Point(RTDPIE.name, beta, counted, best, deviation, None, mean_estimate(amc, least=0), tuple(runs))
 
 
 def _deviation(values: Sequence[int]) -> float | None:

@@ -19,15 +19,20 @@ class Estimate:
     confidence: float = CONFIDENCE
 
 
-def mean_estimate(values: Sequence[float], confidence: float = CONFIDENCE) -> Estimate:
-    """Student's interval. It is approximate, and too narrow if a rare, large value has not been seen."""
+def mean_estimate(
+    values: Sequence[float], confidence: float = CONFIDENCE, *, least: float = -math.inf
+) -> Estimate:
+    """Student's interval. It is approximate, and too narrow if a rare, large value has not been seen.
+
+    least: no value can be below it, and so neither can the mean.
+    """
     count = len(values)
     mean = math.fsum(values) / count
     if count == 1:
-        return Estimate(mean, -math.inf, math.inf, confidence)
+        return Estimate(mean, least, math.inf, confidence)
     error = math.sqrt(math.fsum((value - mean) ** 2 for value in values) / (count - 1) / count)
     margin = float(stdtrit(count - 1, (1 + confidence) / 2)) * error
-    return Estimate(mean, mean - margin, mean + margin, confidence)
+    return Estimate(mean, max(least, mean - margin), mean + margin, confidence)
 
 
 def share_estimate(successes: int, trials: int, confidence: float = CONFIDENCE) -> Estimate:

@@ -20,7 +20,7 @@ from pacmdp.formats.policy_file import check_policy_path, write_policy
 from pacmdp.formats.traces import cells
 from pacmdp.formats.traces.data import TraceData, refuse_repeated_files
 from pacmdp.formats.traces.fields import FieldReader, Logged, Matcher
-from pacmdp.reference.errors import InputError, quoted
+from pacmdp.reference.errors import ImpossibleObservationError, InputError, NoGuaranteeError, quoted
 from pacmdp.reference.exact import Number, exact, whole
 from pacmdp.reference.planning.policies import Policy
 from pacmdp.reference.rules.possible import PossibleOutcomes
@@ -67,6 +67,7 @@ class Certifier:
             outcomes_into=PossibleOutcomes(tree, problem.states) if isinstance(tree, RuleTree) else None,
         )
         self._outcome = lru_cache(2**16)(self._matcher.outcome)
+        self._ruled_out: ImpossibleObservationError | None = None
         self._coupling = cells.ElementReader(problem.coupling)
 
     @property
@@ -85,7 +86,10 @@ class Certifier:
         coupling: int | Mapping[str, Any] | None = None,
         count: Number | None = None,
     ) -> None:
-        """One step, by indices, or `count` such steps. One that is refused changes nothing.
+        """One step, by indices, or `count` such steps.
+
+        A step that the model rules out is an error, and so is every later certificate: leaving that step out would be
+        choosing the data. Any other refusal changes nothing.
 
         `terminated` and `coupling`, an index or values by name, may be left out where the step implies them.
         """
@@ -101,8 +105,12 @@ class Certifier:
             None if coupling is None else checked_index(coupling, problem.coupling.size, "coupling"),
         )
         if times != 0:
-            paid, after, ended, coupled = self._outcome(logged)
-            self._data.add(Step(logged.state, logged.action, paid, after, ended, coupling=coupled), times)
+            try:
+                paid, after, ended, coupled = self._outcome(logged)
+                self._data.add(Step(logged.state, logged.action, paid, after, ended, coupling=coupled), times)
+            except ImpossibleObservationError as error:
+                self._ruled_out = error
+                raise
 
     def observe(self, step: Step) -> None:
         """`add`, for the `Step` that an agent observes."""
@@ -120,6 +128,11 @@ class Certifier:
         mix: let the planned policy mix actions that nearly tie, if that proves more.
         curve: also work out the bound as the data grew.
         """
+        if self._ruled_out is not None:
+            cause = f"an earlier step was one that the model rules out ({self._ruled_out.cause})"
+            raise NoGuaranteeError(
+                "steps", cause, "Correct the model or the step, and start a new Certifier."
+            )
         wanted = None if epsilon is None else read_epsilon(epsilon)
         chosen = self._read_policy(policy, mix)
         found = self._data.certificate(chosen, mix=mix, epsilon=wanted)

@@ -17,7 +17,7 @@ MAX_DRAWS = 10**15
 _REMEMBERED_STEPS = 2**16
 
 
-class Counts:
+class DrawCounts:
     """The draws seen so far, or with `m` only the first m of each component.
 
     by_cell: a count for each cell of the graph's components. by_component: their totals.

@@ -8,7 +8,7 @@ import numpy as np
 
 from pacmdp.bounds.certify.box import Box
 from pacmdp.bounds.certify.certificate import Certificate, ComponentData
-from pacmdp.bounds.certify.counts import MAX_DRAWS, Counts
+from pacmdp.bounds.certify.counts import MAX_DRAWS, DrawCounts
 from pacmdp.bounds.certify.outlook import least_draws, rejects_every_member, thinned, topped_up
 from pacmdp.bounds.certify.search import MIXING_GRID, Found, Search
 from pacmdp.bounds.certify.size import refuse_if_too_large
@@ -53,7 +53,7 @@ class StepData:
         self.problem, self.gamma, self.delta, self.m = problem, gamma, delta, m
         refuse_if_too_large(problem, flat=flat)
         self.graph = DrawGraph(problem, OutcomeTree(problem) if flat else own_tree(problem))
-        self.counts = Counts(self.graph, problem.states, m)
+        self.counts = DrawCounts(self.graph, problem.states, m)
         self._search = Search(self.graph, gamma)
         self._snapshots, self._next_snapshot = deque[tuple[int, list[int]]](maxlen=_CURVE_POINTS), 1
 

@@ -309,3 +309,11 @@ def test_the_quick_paths_allow_and_count_what_the_model_and_its_tree_do(source):
             data.add(step := step_of(state, action, outcome))
             expected.update(data.graph.cell(*draw) for draw in tree.observed(step))
     assert data.counts.by_cell == [expected[cell] for cell in range(len(data.counts.by_cell))]
+
+
+def test_no_certificate_follows_a_step_that_the_model_rules_out():
+    certifier = pacmdp.Certifier("riverswim", delta=0.1)
+    with pytest.raises(pacmdp.InputError):
+        certifier.add(0, 1, 0, 5)
+    with pytest.raises(pacmdp.InputError, match="earlier step"):
+        certifier.certificate()
