@@ -69,10 +69,9 @@ class ModelFacts:
         if not self.flat:
             return Structure(self.sizes.factors) if problem is None else problem.structure()
         if problem is None:
-            return flat_structure(
-                math.prod(each.values for each in self.sizes.factors), self.actions or 1, False
-            )
-        return flat_structure(problem.states.size, problem.actions.size, problem.can_terminate)
+            states = math.prod(each.values for each in self.sizes.factors)
+            return flat_structure(states, states * (self.actions or 1), False)
+        return flat_structure(problem.states.size, problem.pair_count(), problem.can_terminate)
 
     @cached_property
     def _own_tree(self) -> StepTree:

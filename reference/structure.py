@@ -53,6 +53,6 @@ class Structure:
         return math.prod(self.parameter_sets)
 
 
-def flat_structure(states: int, actions: int, can_terminate: bool) -> Structure:
+def flat_structure(states: int, pairs: int, can_terminate: bool) -> Structure:
     """One factor with a component for each pair. Termination is one more outcome to learn."""
-    return Structure((Factor("state", states + can_terminate, states * actions),))
+    return Structure((Factor("state", states + can_terminate, pairs),))

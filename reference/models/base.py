@@ -3,6 +3,9 @@
 States, actions, coupling values and parameters are indices into their `Space`. Rewards are in the
 user's units. A terminated transition leads to `END`, whose value is known to be 0. Every method refuses an
 index outside its `Space` with an `InputError`.
+
+A state may lack some actions. The laws and rewards of such a pair are those of its `stand_in`, so that arrays
+stay rectangular and the papers' proofs apply. Whatever chooses, counts or reports an action uses `available`.
 """
 
 from abc import ABC, abstractmethod
@@ -46,6 +49,7 @@ class Problem(ABC):
     start: Mapping[int, Fraction]
     can_terminate: bool = False
     is_flat: bool = False
+    restricts_actions: bool = False
     sources: tuple[str, ...] = ()
 
     def __init__(
@@ -92,9 +96,28 @@ class Problem(ABC):
         """The best range that can be proved for the mean rewards R(s, a), or for the rewards paid."""
         return self.reward_cover()
 
+    def available(self, state: int) -> Sequence[int]:
+        """The actions that `state` has, in rising order. There is at least one."""
+        checked_index(state, self.states.size, "state")
+        return range(self.actions.size)
+
+    def stand_in(self, state: int, action: int) -> int:
+        """`action` if it is available, and otherwise the state's first available one."""
+        self._check_pair(state, action)
+        if not self.restricts_actions:
+            return action
+        available = self.available(state)
+        return action if action in available else available[0]
+
     def pairs(self) -> Iterator[tuple[int, int]]:
-        """Every (state, action)."""
-        return ((state, action) for state in range(self.states.size) for action in range(self.actions.size))
+        """Every available (state, action)."""
+        return ((state, action) for state in range(self.states.size) for action in self.available(state))
+
+    def pair_count(self) -> int:
+        """The number of `pairs`, or an upper bound where they are too many to count."""
+        if not self.restricts_actions:
+            return self.states.size * self.actions.size
+        return sum(len(self.available(state)) for state in range(self.states.size))
 
     def _check_pair(self, state: int, action: int) -> None:
         checked_index(state, self.states.size, "state")
@@ -217,6 +240,15 @@ class Family(Problem):
                 self.name, "the true parameter is not given", "Give each parameter an actual value."
             )
         return self.member(self.actual)
+
+
+def no_action(state: str) -> ModelError:
+    """The error for a state, given by its description, in which nothing can be done."""
+    return ModelError(
+        f"state {state}",
+        "no action is available",
+        "Give it one. Where nothing more can happen, that is an action that stays and pays 0.",
+    )
 
 
 def acting_model(problem: Problem) -> Model:

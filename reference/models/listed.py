@@ -55,6 +55,25 @@ class ListedFamily(Family):
         self.states, self.actions, self.coupling = first.states, first.actions, first.coupling
         self.start = self._members[self.actual or 0].start
         self.can_terminate = any(model.can_terminate for model in self._members)
+        self.restricts_actions = any(model.restricts_actions for model in self._members)
+        if self.restricts_actions:
+            # In a larger family the other states are compared as they are used.
+            for state in range(min(self.states.size, MAX_COMPARED_LAWS // self.actions.size // len(models))):
+                self.available(state)
+
+    def available(self, state: int) -> Sequence[int]:
+        first = self._members[0].available(state)
+        for member, model in enumerate(self._members if self.restricts_actions else ()):
+            if list(model.available(state)) != list(first):
+                raise ModelError(
+                    f"models[{quoted(self.parameters.variables[0].values[member])}]",
+                    f"its available actions in state {self.states.describe(state)} differ from the first model's",
+                    "Make the same actions available in every model.",
+                )
+        return first
+
+    def pair_count(self) -> int:
+        return self._members[0].pair_count()
 
     def member(self, parameter: int) -> Model:
         return self._members[checked_index(parameter, self.parameters.size, "parameter")]
@@ -66,7 +85,7 @@ class ListedFamily(Family):
         return {outcome: [[law.get(outcome, zero) for law in laws]] for outcome in possible}
 
     def structure(self) -> Structure:
-        return flat_structure(self.states.size, self.actions.size, self.can_terminate)
+        return flat_structure(self.states.size, self.pair_count(), self.can_terminate)
 
     def rival_laws(self, *, joint: bool) -> Iterator[Sequence[Mapping[Any, Fraction]]]:
         if self.states.size * self.actions.size * len(self._members) > MAX_COMPARED_LAWS:

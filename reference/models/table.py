@@ -7,56 +7,67 @@ from typing import Any
 from pacmdp.reference import laws
 from pacmdp.reference.errors import ModelError, quoted
 from pacmdp.reference.exact import Number, exact, whole
-from pacmdp.reference.models.base import Model, Outcome
+from pacmdp.reference.models.base import Model, Outcome, no_action
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.structure import Structure, flat_structure
-from pacmdp.reference.variables import Space
+from pacmdp.reference.variables import Space, Value, Variable, checked_index, label
+
+Entries = Sequence[Sequence[Any]]
+Row = Sequence[Entries | None] | Mapping[int, Entries | None]
 
 
 class TableModel(Model):
     """A finite MDP in Gymnasium's layout.
 
     `table[s][a]` lists `(probability, next_state, reward)` or `(probability, next_state, reward,
-    terminated)`. `start` is a state or a {state: probability}.
+    terminated)`. `start` is a state or a {state: probability}. Action a is unavailable in state s where
+    `table[s][a]` is None or missing. `state_names` and `action_names` label the indices, in order.
     """
 
     is_flat = True
 
     def __init__(
         self,
-        table: Sequence[Sequence[Sequence[Sequence[Any]]]],
+        table: Sequence[Row],
         *,
         discount: Number | None = None,
         start: int | Mapping[int, Number] = 0,
         reward_range: Sequence[Number] | None = None,
         name: str = "table",
         notes: Sequence[str] = (),
+        state_names: Sequence[Value] | None = None,
+        action_names: Sequence[Value] | None = None,
     ) -> None:
         super().__init__(name, discount, reward_range, notes)
-        if not len(table) or not len(table[0]):
+        rows = [_by_action(table[state], state) for state in range(len(table))]
+        if not any(rows):
             raise ModelError("table", "it is empty", "Give at least one state and one action.")
-        self.states = Space.indices("state", len(table))
-        self.actions = Space.indices("action", len(table[0]))
-        self._rows = [self._read_state(state, table[state]) for state in range(len(table))]
+        width = 1 + max(max(row, default=0) for row in rows)
+        self.states = _space("state", len(rows), state_names)
+        self.actions = _space(
+            "action", max(width, 0 if action_names is None else len(action_names)), action_names
+        )
+        self._rows = [self._read_state(state, row) for state, row in enumerate(rows)]
+        self.restricts_actions = any(len(row) < self.actions.size for row in self._rows)
+        self._available = [tuple(row) for row in self._rows] if self.restricts_actions else []
         start_law = start if isinstance(start, Mapping) else {start: 1}
         self.start = laws.checked(((self._state(s, "start"), p) for s, p in start_law.items()), "start")
-        self.can_terminate = any(outcome.terminated for row in self._rows for law in row for outcome in law)
+        self.can_terminate = any(
+            outcome.terminated for row in self._rows for law in row.values() for outcome in law
+        )
 
     def _read_state(
-        self, state: int, row: Sequence[Sequence[Sequence[Any]]]
-    ) -> list[dict[Outcome, Fraction]]:
-        if len(row) != self.actions.size:
-            raise ModelError(
-                f"state {state}",
-                f"it has {len(row)} actions, and state 0 has {self.actions.size}",
-                "Give every state the same actions.",
-            )
-        read = []
-        for action in range(len(row)):
-            where = f"state {state}, action {action}"
-            read.append(
-                laws.checked(((self._outcome(entry, where), entry[0]) for entry in row[action]), where)
-            )
+        self, state: int, row: Mapping[int, Entries | None]
+    ) -> dict[int, dict[Outcome, Fraction]]:
+        read, name = {}, label(self.states.variables[0].values[state])
+        for action, entries in row.items():
+            if entries is not None:
+                where = f"state {name}, action {label(self.actions.variables[0].values[action])}"
+                read[action] = laws.checked(
+                    ((self._outcome(entry, where), entry[0]) for entry in entries), where
+                )
+        if not read:
+            raise no_action(name)
         return read
 
     def _outcome(self, entry: Sequence[Any], where: str) -> Outcome:
@@ -76,21 +87,44 @@ class TableModel(Model):
             raise ModelError(where, f"there is no state {state}", f"Use 0 to {self.states.size - 1}.")
         return state
 
+    def available(self, state: int) -> Sequence[int]:
+        if not self.restricts_actions:
+            return super().available(state)
+        return self._available[checked_index(state, self.states.size, "state")]
+
     def outcomes(self, state: int, action: int) -> Mapping[Outcome, Fraction]:
-        self._check_pair(state, action)
+        action = self.stand_in(state, action)
         return self._rows[state][action]
 
     def dependencies(self, state: int, action: int) -> tuple[Hashable, ...]:
-        self._check_pair(state, action)
-        return ((state, action),)
+        return ((state, self.stand_in(state, action)),)
 
     def structure(self) -> Structure:
-        return flat_structure(self.states.size, self.actions.size, self.can_terminate)
+        return flat_structure(self.states.size, self.pair_count(), self.can_terminate)
 
     def reward_cover(self) -> RewardScale:
-        return RewardScale.around(outcome.reward for row in self._rows for law in row for outcome in law)
+        return RewardScale.around(
+            outcome.reward for row in self._rows for law in row.values() for outcome in law
+        )
 
     def narrowest_range(self, *, means: bool) -> RewardScale:
         if means:
             return RewardScale.around(self.mean_reward(*pair) for pair in self.pairs())
         return self.reward_cover()
+
+
+def _by_action(row: Row, state: int) -> dict[int, Entries | None]:
+    if not isinstance(row, Mapping):
+        return {action: row[action] for action in range(len(row))}
+    by_action = {whole(action, f"state {state}, action", least=0): entries for action, entries in row.items()}
+    return {action: by_action[action] for action in sorted(by_action)}
+
+
+def _space(kind: str, size: int, names: Sequence[Value] | None) -> Space:
+    if names is None:
+        return Space.indices(kind, size)
+    if len(names) != size:
+        raise ModelError(
+            f"{kind}_names", f"there are {len(names):,} for {size:,} {kind}s", f"Give one for each {kind}."
+        )
+    return Space((Variable.read(kind, list(names), f"{kind}_names"),))

@@ -132,6 +132,8 @@ class FlatTree(ProductTree):
     """One factor, with a component for each pair. The end of an episode is one more of its outcomes."""
 
     def components(self, state: int, action: int) -> tuple[Component, ...]:
+        if self.problem.restricts_actions:
+            action = self.problem.stand_in(state, action)
         return (Component(0, (state, action)),)
 
     def values(self, step: Step) -> Sequence[Hashable]:
@@ -146,7 +148,7 @@ class FlatTree(ProductTree):
         return ["state"]
 
     def structure(self) -> Structure:
-        return flat_structure(self.problem.states.size, self.problem.actions.size, self.problem.can_terminate)
+        return flat_structure(self.problem.states.size, self.problem.pair_count(), self.problem.can_terminate)
 
     def possible(self, component: Component) -> Sequence[Hashable]:
         return list(self.true_law(component))
@@ -193,8 +195,7 @@ class OutcomeTree(FlatTree):
         return list(dict.fromkeys(map(leaf_of, outcomes(state, action))))
 
     def structure(self) -> Structure:
-        pairs = self.problem.states.size * self.problem.actions.size
-        return Structure((Factor("state", self._most_outcomes(), pairs),))
+        return Structure((Factor("state", self._most_outcomes(), self.problem.pair_count()),))
 
     def _most_outcomes(self) -> int:
         problem, tree = self.problem, self.problem.declared_tree

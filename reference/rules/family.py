@@ -57,6 +57,7 @@ class RuleFamily(RuleProblem, Family):
         reward: Sequence[Term] | None = None,
         coupling: Couplings | None = None,
         terminal: Sequence[Condition] = (),
+        unavailable: Sequence[Term] = (),
         start: Start | None = None,
         discount: Number | None = None,
         reward_range: Sequence[Number] | None = None,
@@ -68,7 +69,7 @@ class RuleFamily(RuleProblem, Family):
             raise ModelError("parameters", "there are none", "Declare one, or use a RuleModel.")
         if any(map(is_any, parameters.values())):
             raise ModelError("parameters", 'a family is finite, so none can be "any"', "Use a RuleModel.")
-        self._network = Network(parameters, state, actions, coupling or {}, next)
+        self._network = Network(parameters, state, actions, coupling or {}, next, unavailable=unavailable)
         system = System(self._network, reward, terminal)
         system.check_laws()
         self._adopt(system, start_law(self._network.states, start))
@@ -94,6 +95,7 @@ class RuleFamily(RuleProblem, Family):
                 reward=reward,
                 coupling=coupling,
                 terminal=terminal,
+                unavailable=unavailable,
                 start=start,
                 discount=discount,
                 reward_range=reward_range,

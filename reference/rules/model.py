@@ -33,6 +33,19 @@ class RuleProblem(Problem):
         self.states, self.actions, self.coupling = network.states, network.actions, network.coupling
         self.start = start
         self.can_terminate = bool(system.endings)
+        self.restricts_actions = bool(network.availability.terms)
+
+    def available(self, state: int) -> Sequence[int]:
+        if not self.restricts_actions:
+            return super().available(state)
+        return self._system.network.availability.available(checked_index(state, self.states.size, "state"))
+
+    def stand_in(self, state: int, action: int) -> int:
+        self._check_pair(state, action)
+        return self._system.network.availability.stand_in(state, action) if self.restricts_actions else action
+
+    def pair_count(self) -> int:
+        return self.states.size * self.actions.size
 
     def structure(self) -> Structure:
         return self._system.structure
@@ -130,6 +143,7 @@ class RuleModel(RuleMember):
     reward: terms to add up. None leaves the reward unspecified, as in a structure-only model.
     coupling: a (domain, rules) for each variable that is drawn, and seen, before the next state.
     terminal: conditions on the pair and the next values, any of which ends the episode.
+    unavailable: terms on the pair. An action is unavailable where any of them pays something other than 0.
     parameters: unknowns, which rules name in `given`. Each is "any", for any chance from 0 to 1, or has a list
         of values. Rules that give outcomes the chances p and 1 - p share one component, wherever they are.
     actual: the true value of each. Bounds do not need it.
@@ -145,6 +159,7 @@ class RuleModel(RuleMember):
         reward: Sequence[Term] | None = None,
         coupling: Couplings | None = None,
         terminal: Sequence[Condition] = (),
+        unavailable: Sequence[Term] = (),
         parameters: Mapping[str, Domain] | None = None,
         actual: Mapping[str, Value | float] | None = None,
         start: Start | None = None,
@@ -158,7 +173,9 @@ class RuleModel(RuleMember):
         domains, truth, real_valued = _settled(parameters or {}, actual or {})
         unset = domains.keys() - (actual or {}).keys()
         system = System(
-            Network(domains, state, actions, coupling or {}, next, real_valued, unset), reward, terminal
+            Network(domains, state, actions, coupling or {}, next, real_valued, unset, unavailable),
+            reward,
+            terminal,
         )
         self._parameter = system.network.parameters.index_of(truth, "actual")
         self._adopt(system, start_law(system.network.states, start))

@@ -5,8 +5,9 @@ from fractions import Fraction
 
 from pacmdp.reference import laws
 from pacmdp.reference.errors import ModelError
+from pacmdp.reference.rules.availability import Availability
 from pacmdp.reference.rules.boxes import Context
-from pacmdp.reference.rules.declarations import Rule
+from pacmdp.reference.rules.declarations import Rule, Term
 from pacmdp.reference.rules.draws import Draw
 from pacmdp.reference.rules.slots import Slots
 from pacmdp.reference.variables import Domain, Space
@@ -26,6 +27,7 @@ class Network:
         next_rules: Mapping[str, Sequence[Rule]],
         real_valued: Collection[str] = (),
         unset: Collection[str] = (),
+        unavailable: Sequence[Term] = (),
     ) -> None:
         if not state:
             raise ModelError(
@@ -37,13 +39,16 @@ class Network:
         self.coupling = Space.read({name: domain for name, (domain, _) in coupling.items()}, "coupling")
         self.states.check_names(next_rules, "next")
         self.slots = Slots(self.parameters, self.states, self.actions, self.coupling, real_valued, unset)
+        self.availability = Availability(unavailable, self.slots, self.states, self.actions)
         rules = [*(rules for _, rules in coupling.values()), *(next_rules.get(name, ()) for name in state)]
         drawn = (*self.slots.coupling, *self.slots.next)
         self.draws = {slot: Draw(slot, own, self.slots) for slot, own in zip(drawn, rules, strict=True)}
         self.has_laws = all(draw.has_laws for draw in self.draws.values())
 
     def context(self, parameter: int, state: int, action: int) -> Context:
-        """The slots that are fixed before the step."""
+        """The slots that are fixed before the step. An unavailable action gives way to its stand-in."""
+        if self.availability.terms:
+            action = self.availability.stand_in(state, action)
         known = (
             self.parameters.positions(parameter)
             + self.states.positions(state)

@@ -1,5 +1,6 @@
 """One summand of the reward, with its names resolved to slots."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 
 from pacmdp.reference.errors import ModelError, quoted
@@ -15,10 +16,10 @@ _ZERO = Fraction(0)
 class Summand:
     """A known function of the pair, the coupling values and the next state. It reads no parameter."""
 
-    def __init__(self, term: Term, slots: Slots, where: str) -> None:
+    def __init__(self, term: Term, slots: Slots, where: str, readable: Sequence[range] = ()) -> None:
         if not isinstance(term, Term):
             raise ModelError(where, f"{quoted(term)} is not a Term", "Give a list of Term objects.")
-        readable = [slots.state, slots.action, slots.coupling, slots.next]
+        readable = readable or [slots.state, slots.action, slots.coupling, slots.next]
         self.where = where
         self.when = slots.box(term.when, readable, f"{where}, when")
         self.given = slots.find_all(term.given, readable, f"{where}, given")

@@ -49,7 +49,7 @@ def test_a_table_merges_successors_and_keeps_their_rewards():
         ([[[(1, -1, 0)]]], "no state -1"),
         ([[[(1, 0)]]], "not an outcome"),
         ([[[(1, 0, float("nan"))]]], "not a finite number"),
-        ([[[(1, 0, 0)]], []], "state 1: it has 0 actions"),
+        ([[[(1, 0, 0)]], []], "state 1: no action is available"),
     ],
 )
 def test_a_malformed_table_is_refused(table, message):
