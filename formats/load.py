@@ -2,11 +2,19 @@
 
 import os
 from pathlib import Path
+from typing import TypedDict
 
 from pacmdp.reference.errors import InputError, quoted
 from pacmdp.reference.models.base import Problem
 
 _GYM_PREFIX = "gym:"
+
+
+class ModelOptions(TypedDict):
+    """The keywords of `load`, which every command passes on."""
+
+    instance: Path | None
+    normalise: bool
 
 
 def load(

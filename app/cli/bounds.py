@@ -10,7 +10,7 @@ from pacmdp.cli import options as opt
 from pacmdp.cli.paths import Role
 from pacmdp.cli.progress import counted_progress, end_progress
 from pacmdp.formats.files import replacing
-from pacmdp.formats.load import load
+from pacmdp.formats.load import ModelOptions, load
 from pacmdp.reference.errors import InputError
 from pacmdp.render.documents import to_json
 
@@ -19,12 +19,13 @@ _Actions = Annotated[
 ]
 
 
+@opt.with_model_options
 def describe(
     model: opt.Model,
-    instance: opt.Instance = None,
+    *,
+    reading: ModelOptions,
     gamma: opt.Gamma = None,
     reward_range: opt.RewardRange = None,
-    normalise: opt.Normalise = False,
     limit: Annotated[int, Option(min=1, max=100_000, metavar="K", help="The most rows in each list.")] = 12,
     json: opt.Json = False,
 ) -> None:
@@ -32,12 +33,11 @@ def describe(
     from pacmdp.api.describe import describe
     from pacmdp.render.description import description_document, description_text
 
-    found = describe(
-        load(model, instance=instance, normalise=normalise), gamma=gamma, reward_range=reward_range
-    )
+    found = describe(load(model, **reading), gamma=gamma, reward_range=reward_range)
     print(to_json(description_document(found)) if json else description_text(found, limit))
 
 
+@opt.with_model_options
 def bound(
     delta: Annotated[str, Option(metavar="D", help="The chance of failure allowed.")],
     model: opt.OptionalModel = None,
@@ -49,8 +49,8 @@ def bound(
     algorithm: opt.BoundAlgorithm = None,
     gamma: opt.Gamma = None,
     reward_range: opt.RewardRange = None,
-    instance: opt.Instance = None,
-    normalise: opt.Normalise = False,
+    *,
+    reading: ModelOptions,
     factors: opt.Factors = None,
     parameters: opt.Parameters = None,
     actions: _Actions = None,
@@ -84,7 +84,7 @@ def bound(
     if proof is not None and certificate is not None:
         guard_proof_folder(proof, files=[certificate])
     result = bound(
-        opt.optional_model(model, instance, normalise),
+        opt.optional_model(model, reading),
         delta=delta,
         epsilon=epsilon,
         m=m,
@@ -110,6 +110,7 @@ def bound(
         print(bound_text(result) + (f"\n\n{work_text(result)}" if show_work else ""))
 
 
+@opt.with_model_options
 def sweep(
     over: Annotated[str, Option(metavar="NAME", help="epsilon, delta or gamma.")],
     model: opt.OptionalModel = None,
@@ -119,8 +120,8 @@ def sweep(
     gamma: opt.Gamma = None,
     algorithm: opt.BoundAlgorithm = None,
     reward_range: opt.RewardRange = None,
-    instance: opt.Instance = None,
-    normalise: opt.Normalise = False,
+    *,
+    reading: ModelOptions,
     factors: opt.Factors = None,
     parameters: opt.Parameters = None,
     actions: _Actions = None,
@@ -138,7 +139,7 @@ def sweep(
 
     with counted_progress("points") as progress:
         found = sweep(
-            opt.optional_model(model, instance, normalise),
+            opt.optional_model(model, reading),
             over=over,
             values=values,
             epsilon=epsilon,

@@ -9,10 +9,11 @@ from pacmdp.cli import options as opt
 from pacmdp.cli.paths import Role
 from pacmdp.cli.progress import counted_progress
 from pacmdp.formats.files import replacing
-from pacmdp.formats.load import load
+from pacmdp.formats.load import ModelOptions, load
 from pacmdp.render.documents import to_json
 
 
+@opt.with_model_options
 def calibrate(
     model: opt.Model,
     epsilon: Annotated[str, Option(metavar="E", help="The loss of value allowed, in the model's units.")],
@@ -41,8 +42,8 @@ def calibrate(
     seed: Annotated[str, Option(metavar="S", help="The same seed gives the same results.")] = "0",
     gamma: opt.Gamma = None,
     reward_range: opt.RewardRange = None,
-    instance: opt.Instance = None,
-    normalise: opt.Normalise = False,
+    *,
+    reading: ModelOptions,
     flat: opt.Flat = False,
     known_rewards: opt.KnownRewards = None,
     workers: opt.Workers = None,
@@ -58,7 +59,7 @@ def calibrate(
 
     with counted_progress("draws") as progress:
         result = calibrate(
-            load(model, instance=instance, normalise=normalise),
+            load(model, **reading),
             epsilon=epsilon,
             delta=delta,
             steps=steps,

@@ -8,10 +8,11 @@ from typer import Exit, Option
 from pacmdp.cli import options as opt
 from pacmdp.cli.paths import Role
 from pacmdp.cli.progress import progress_bar
-from pacmdp.formats.load import load
+from pacmdp.formats.load import ModelOptions, load
 from pacmdp.render.documents import to_json
 
 
+@opt.with_model_options
 def certify(
     model: opt.Model,
     trace: Annotated[
@@ -41,8 +42,8 @@ def certify(
     tolerance: Annotated[
         str | None, Option(metavar="X", help="How far a logged reward may be from the model's.")
     ] = None,
-    instance: opt.Instance = None,
-    normalise: opt.Normalise = False,
+    *,
+    reading: ModelOptions,
     save_policy: Annotated[
         Path | None, Option(metavar="FILE", help="Write the policy: .json or .csv."), Role.OUTPUT
     ] = None,
@@ -55,7 +56,7 @@ def certify(
 
     with progress_bar("steps", None) as progress:
         found = certify(
-            load(model, instance=instance, normalise=normalise),
+            load(model, **reading),
             trace=["/dev/stdin" if str(path) == "-" else path for path in trace],
             delta=delta,
             epsilon=epsilon,

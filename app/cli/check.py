@@ -11,6 +11,7 @@ from pacmdp.cli.paths import Role
 from pacmdp.cli.progress import progress_bar
 from pacmdp.cli.scratch import hypothesis_scratch
 from pacmdp.formats.files import can_write_in, replacing
+from pacmdp.formats.load import ModelOptions
 from pacmdp.reference.algorithms.base import AgentOptions
 from pacmdp.reference.errors import InputError
 from pacmdp.render.documents import to_json
@@ -27,6 +28,7 @@ Exact = Annotated[
 
 
 @opt.with_agent_options("ties")
+@opt.with_model_options
 def check(
     algorithm: Annotated[str, Option(metavar="A", help=_ALGORITHMS)],
     model: opt.OptionalModel = None,
@@ -38,8 +40,7 @@ def check(
     ] = None,
     *,
     agent: AgentOptions,
-    instance: opt.Instance = None,
-    normalise: opt.Normalise = False,
+    reading: ModelOptions,
     vmax: Annotated[
         str | None, Option(metavar="V", help="The subject's own value for an unknown pair.")
     ] = None,
@@ -66,7 +67,7 @@ def check(
 
     with progress_bar("steps" if trace else "probes", None) as progress, hypothesis_scratch():
         result = check(
-            opt.optional_model(model, instance, normalise),
+            opt.optional_model(model, reading),
             algorithm=algorithm,
             trace=trace,
             command=command,

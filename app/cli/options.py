@@ -1,7 +1,7 @@
 """Options that several commands share. Numbers stay text, so that they are read exactly."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, cast
@@ -9,7 +9,7 @@ from typing import Annotated, Any, cast
 from typer import Argument, Option
 
 from pacmdp.cli.paths import Role
-from pacmdp.formats.load import load
+from pacmdp.formats.load import ModelOptions, load
 from pacmdp.reference.algorithms import ALGORITHMS
 from pacmdp.reference.algorithms.base import AgentOptions, Ties
 from pacmdp.reference.errors import InputError
@@ -17,12 +17,10 @@ from pacmdp.reference.models.base import Problem
 
 _MODEL_HELP = "A .toml, .npz or .rddl file, gym:ID, or a built-in name such as sysadmin:8 or queue."
 
+Command = Callable[..., None]
+
 Model = Annotated[str, Argument(metavar="MODEL", help=_MODEL_HELP), Role.MODEL]
 OptionalModel = Annotated[str | None, Argument(metavar="[MODEL]", help=_MODEL_HELP), Role.MODEL]
-Instance = Annotated[
-    Path | None, Option(metavar="FILE", help="The instance file of an RDDL domain."), Role.INPUT
-]
-Normalise = Annotated[bool, Option("--normalise", help="Rescale float rows that miss 1 by rounding error.")]
 Gamma = Annotated[str | None, Option(metavar="G", help="The discount, in place of the model's.")]
 Epsilon = Annotated[str | None, Option(metavar="E", help="The loss of value allowed, in the model's units.")]
 Delta = Annotated[str | None, Option(metavar="D", help="The chance of failure allowed.")]
@@ -66,11 +64,27 @@ Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw a plot: .png, .s
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 
 
-def optional_model(model: str | None, instance: Path | None, normalise: bool) -> Problem | None:
+def _model_options(
+    instance: Annotated[
+        Path | None, Option(metavar="FILE", help="The instance file of an RDDL domain."), Role.INPUT
+    ] = None,
+    normalise: Annotated[
+        bool, Option("--normalise", help="Rescale float rows that miss 1 by rounding error.")
+    ] = False,
+) -> ModelOptions:
+    return ModelOptions(instance=instance, normalise=normalise)
+
+
+def with_model_options(command: Command) -> Command:
+    """Give a command the options that say how to read its model. It gets them together, as `reading`."""
+    return _with_group(command, "reading", _model_options)
+
+
+def optional_model(model: str | None, reading: ModelOptions) -> Problem | None:
     """The model, if one was named."""
-    if model is None and instance is not None:
+    if model is None and reading["instance"] is not None:
         raise InputError("--instance", "there is no domain", "Name the domain's .rddl file too.")
-    return None if model is None else load(model, instance=instance, normalise=normalise)
+    return None if model is None else load(model, **reading)
 
 
 def _agent_options(
@@ -101,23 +115,30 @@ def _agent_options(
     )
 
 
-def with_agent_options(*left_out: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def with_agent_options(*left_out: str) -> Callable[[Command], Command]:
     """Give a command the options that set up an agent. It gets them together, as its argument `agent`."""
-    shared = {k: own for k, own in inspect.signature(_agent_options).parameters.items() if k not in left_out}
+    return lambda command: _with_group(command, "agent", _agent_options, left_out)
 
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        @wraps(command)
-        def run(**given: Any) -> None:
-            chosen = _agent_options(**{name: given.pop(name) for name in shared})
-            command(agent={key: value for key, value in chosen.items() if key not in left_out}, **given)
 
-        parameters = [
-            each.replace(kind=each.KEYWORD_ONLY)
-            for own in inspect.signature(command).parameters.values()
-            for each in (shared.values() if own.name == "agent" else [own])
-        ]
-        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = {each.name: each.annotation for each in parameters}
-        return run
+def _with_group(
+    command: Command,
+    argument: str,
+    group: Callable[..., Mapping[str, object]],
+    left_out: Collection[str] = (),
+) -> Command:
+    """`command` with the parameters of `group` in place of `argument`, which gets what `group` returns."""
+    shared = {name: own for name, own in inspect.signature(group).parameters.items() if name not in left_out}
 
-    return decorate
+    @wraps(command)
+    def run(**given: Any) -> None:
+        chosen = group(**{name: given.pop(name) for name in shared})
+        command(**{argument: {key: value for key, value in chosen.items() if key not in left_out}}, **given)
+
+    parameters = [
+        each.replace(kind=each.KEYWORD_ONLY)
+        for own in inspect.signature(command).parameters.values()
+        for each in (shared.values() if own.name == argument else [own])
+    ]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run

@@ -8,21 +8,22 @@ from typer import Option
 from pacmdp.cli import options as opt
 from pacmdp.cli.paths import Role
 from pacmdp.cli.progress import progress_bar
-from pacmdp.formats.load import load
+from pacmdp.formats.load import ModelOptions, load
 from pacmdp.reference.algorithms.base import AgentOptions
 from pacmdp.reference.exact import whole
 from pacmdp.render.documents import to_json
 
 
 @opt.with_agent_options()
+@opt.with_model_options
 def run(
     model: opt.Model,
     algorithm: opt.AgentAlgorithm,
     steps: Annotated[str, Option(metavar="T", help="How many steps to run.")],
     agent: AgentOptions,
     seed: Annotated[str, Option(metavar="S", help="The same seed gives the same run.")] = "0",
-    instance: opt.Instance = None,
-    normalise: opt.Normalise = False,
+    *,
+    reading: ModelOptions,
     pmc: Annotated[bool, Option("--pmc", help="Bound the policy mistakes too. For small models.")] = False,
     pmc_budget: Annotated[
         str | None, Option(metavar="K", help="Implies --pmc: the futures to explore.")
@@ -43,7 +44,7 @@ def run(
     more: dict[str, Any] = {} if pmc_budget is None else {"pmc_budget": pmc_budget}
     with progress_bar("steps", whole(steps, "steps", least=1)) as progress:
         result = run(
-            load(model, instance=instance, normalise=normalise),
+            load(model, **reading),
             algorithm=algorithm,
             steps=steps,
             seed=seed,

@@ -16,13 +16,14 @@ from pacmdp.cli.interruption import noting_journal
 from pacmdp.cli.paths import Role
 from pacmdp.cli.progress import progress_bar
 from pacmdp.formats.files import can_write_in, replacing
-from pacmdp.formats.load import load
+from pacmdp.formats.load import ModelOptions, load
 from pacmdp.reference.algorithms.base import AgentOptions
 from pacmdp.reference.exact import whole
 from pacmdp.render.documents import to_json
 
 
 @opt.with_agent_options()
+@opt.with_model_options
 def simulate(
     model: opt.Model,
     algorithm: opt.AgentAlgorithm,
@@ -30,8 +31,8 @@ def simulate(
     steps: Annotated[str, Option(metavar="T", help="The steps in each.")],
     agent: AgentOptions,
     seed: Annotated[str, Option(metavar="S", help="The same seed gives the same results.")] = "0",
-    instance: opt.Instance = None,
-    normalise: opt.Normalise = False,
+    *,
+    reading: ModelOptions,
     stop_early: Annotated[bool, Option("--stop-early", help="End a run once its learning is over.")] = False,
     workers: opt.Workers = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
@@ -58,11 +59,11 @@ def simulate(
         "seed": seed,
         "stop_early": stop_early,
     }
-    place = nullcontext(journal) if journal else own_journal(repr((model, instance, settings)))
+    place = nullcontext(journal) if journal else own_journal(repr((model, reading, settings)))
     with place as folder, noting_journal(folder):
         with progress_bar("runs", whole(runs, "runs", least=1)) as progress:
             result = simulate(
-                load(model, instance=instance, normalise=normalise),
+                load(model, **reading),
                 runs=runs,
                 workers=workers,
                 scheduler=scheduler,

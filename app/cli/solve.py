@@ -5,13 +5,15 @@ from typing import Annotated
 from typer import Option
 
 from pacmdp.cli import options as opt
-from pacmdp.formats.load import load
+from pacmdp.formats.load import ModelOptions, load
 from pacmdp.render.documents import to_json
 
 
+@opt.with_model_options
 def solve(
     model: opt.Model,
-    instance: opt.Instance = None,
+    *,
+    reading: ModelOptions,
     gamma: opt.Gamma = None,
     policy: Annotated[
         str | None,
@@ -20,7 +22,6 @@ def solve(
     horizon: Annotated[
         str | None, Option(metavar="H", help="Sum only H rewards. Then --gamma may be 1.")
     ] = None,
-    normalise: opt.Normalise = False,
     limit: Annotated[int, Option(min=1, max=100_000, metavar="K", help="The most states to show.")] = 20,
     json: opt.Json = False,
 ) -> None:
@@ -28,7 +29,5 @@ def solve(
     from pacmdp.api.solve import solve
     from pacmdp.render.solution import solution_document, solution_text
 
-    found = solve(
-        load(model, instance=instance, normalise=normalise), gamma=gamma, policy=policy, horizon=horizon
-    )
+    found = solve(load(model, **reading), gamma=gamma, policy=policy, horizon=horizon)
     print(to_json(solution_document(found)) if json else solution_text(found, limit))
