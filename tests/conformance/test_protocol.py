@@ -4,6 +4,7 @@ import _thread
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import threading
@@ -326,6 +327,7 @@ time.sleep(60)
             if ending == "crashes":
                 subject.act(1)
             elif ending == "is interrupted":
+                signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
                 threading.Timer(0.1, _thread.interrupt_main).start()
                 subject.act(0)
     except SubjectFailure as failure:

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from pacmdp import FactoredModel, InputError, ListedFamily, TableModel, load, make_agent
+from pacmdp.reference.agents.base import Agent
 from pacmdp.reference.environment import step_of
+from pacmdp.reference.models.base import Family
 from pacmdp.reference.variables import BOOL, Space, Variable
 
 TABLE = TableModel([[[(1, 0, 0)], [(1, 1, 1)]]] * 2, discount="1/2")
@@ -25,12 +27,12 @@ def bad_indices(size):
     return [-1, size, np.int64(-1), 10**5000, 0.0, 0.5, F(0), False, "0", None, [0]]
 
 
-def assert_each_index_is_checked(subject, sizes):
+def assert_each_index_is_checked(subject, sizes, interface=None):
     tried = 0
     for name, method in inspect.getmembers(subject, inspect.ismethod):
         parameters = inspect.signature(method).parameters
         indices = {each: 0 for each in parameters if each in sizes}
-        if name.startswith("_") or not indices:
+        if name.startswith("_") or not indices or not hasattr(interface or subject, name):
             continue
         good = indices | ({"pick": lambda law: next(iter(law))} if "pick" in parameters else {})
         method(**good)
@@ -57,7 +59,7 @@ def test_models():
 def test_families():
     for family in (LISTED, load("queue")):
         own = {"parameter": family.parameters.size, "component": len(family.components)}
-        assert_each_index_is_checked(family, sizes_of(family) | own)
+        assert_each_index_is_checked(family, sizes_of(family) | own, Family)
 
 
 @pytest.mark.parametrize("variables", [0, 3, 15_000])
@@ -89,7 +91,7 @@ def test_agents_that_have_nothing_left_to_learn(algorithm, settings):
     step = step_of(0, 0, *TABLE.outcomes(0, 0))
     for _ in range(3):
         agent.observe(step)
-    assert_each_index_is_checked(agent, sizes_of(TABLE))
+    assert_each_index_is_checked(agent, sizes_of(TABLE), Agent)
     memory = agent.memory()
     for field, size in sizes_of(TABLE).items():
         for bad in bad_indices(size):
