@@ -9,13 +9,15 @@ from typing import Annotated, Any, cast
 from typer import Argument, Option
 
 from pacmdp.cli.paths import Role
-from pacmdp.formats.load import ModelOptions, load
+from pacmdp.formats.load import ModelOptions, load, refuse_unused
 from pacmdp.reference.algorithms import ALGORITHMS
 from pacmdp.reference.algorithms.base import AgentOptions, Ties
-from pacmdp.reference.errors import InputError
+from pacmdp.reference.errors import InputError, quoted
 from pacmdp.reference.models.base import Problem
 
-_MODEL_HELP = "A .toml, .npz or .rddl file, gym:ID, or a built-in name such as sysadmin:8 or queue."
+_MODEL_HELP = (
+    "A .toml, .rddl, .npz, .csv, .nm, .prism or .jani file, gym:ID, or a built-in such as sysadmin:8."
+)
 
 Command = Callable[..., None]
 
@@ -71,8 +73,39 @@ def _model_options(
     normalise: Annotated[
         bool, Option("--normalise", help="Rescale float rows that miss 1 by rounding error.")
     ] = False,
+    rewards: Annotated[
+        str | None, Option(metavar="NAME", help="The reward structure of a PRISM or JANI model.")
+    ] = None,
+    minimise: Annotated[
+        bool, Option("--minimise", help="The rewards of a PRISM, JANI or CSV model are costs: negate them.")
+    ] = False,
+    const: Annotated[
+        list[str] | None, Option(metavar="N=3,p=0.1", help="Values for a PRISM or JANI model's constants.")
+    ] = None,
+    start: Annotated[
+        str | None, Option(metavar="STATE", help="Where a PRISM, JANI or CSV model starts, or uniform.")
+    ] = None,
 ) -> ModelOptions:
-    return ModelOptions(instance=instance, normalise=normalise)
+    return ModelOptions(
+        instance=instance,
+        normalise=normalise,
+        rewards=rewards,
+        minimise=minimise,
+        constants=_constants(const) if const else None,
+        start=start,
+    )
+
+
+def _constants(lists: list[str]) -> dict[str, str]:
+    constants = {}
+    for item in ",".join(lists).split(","):
+        name, _, value = map(str.strip, item.partition("="))
+        if not name or not value:
+            raise InputError("--const", f"{quoted(item)} is not NAME=VALUE", "Write it as N=3,p=0.1.")
+        if name in constants:
+            raise InputError("--const", f"{quoted(name)} is given twice", "Give it one value.")
+        constants[name] = value
+    return constants
 
 
 def with_model_options(command: Command) -> Command:
@@ -82,9 +115,10 @@ def with_model_options(command: Command) -> Command:
 
 def optional_model(model: str | None, reading: ModelOptions) -> Problem | None:
     """The model, if one was named."""
-    if model is None and reading["instance"] is not None:
-        raise InputError("--instance", "there is no domain", "Name the domain's .rddl file too.")
-    return None if model is None else load(model, **reading)
+    if model is None:
+        refuse_unused(reading, None)
+        return None
+    return load(model, **reading)
 
 
 def _agent_options(

@@ -1,6 +1,6 @@
 """A flat MDP, listed pair by pair."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
 from fractions import Fraction
 from typing import Any
 
@@ -8,6 +8,7 @@ from pacmdp.reference import laws
 from pacmdp.reference.errors import ModelError, quoted
 from pacmdp.reference.exact import Number, exact, whole
 from pacmdp.reference.models.base import Model, Outcome, no_action
+from pacmdp.reference.models.rows import Rows
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.structure import Structure, flat_structure
 from pacmdp.reference.variables import Space, Value, Variable, checked_index, label
@@ -22,13 +23,14 @@ class TableModel(Model):
     `table[s][a]` lists `(probability, next_state, reward)` or `(probability, next_state, reward,
     terminated)`. `start` is a state or a {state: probability}. Action a is unavailable in state s where
     `table[s][a]` is None or missing. `state_names` and `action_names` label the indices, in order.
+    `normalise` rescales the laws that miss 1 by rounding error, and the notes then say by how much.
     """
 
     is_flat = True
 
     def __init__(
         self,
-        table: Sequence[Row],
+        table: Sequence[Row] | Mapping[int, Row],
         *,
         discount: Number | None = None,
         start: int | Mapping[int, Number] = 0,
@@ -37,9 +39,10 @@ class TableModel(Model):
         notes: Sequence[str] = (),
         state_names: Sequence[Value] | None = None,
         action_names: Sequence[Value] | None = None,
+        normalise: bool = False,
     ) -> None:
         super().__init__(name, discount, reward_range, notes)
-        rows = [_by_action(table[state], state) for state in range(len(table))]
+        rows = [_by_action(table, state) for state in range(len(table))]
         if not any(rows):
             raise ModelError("table", "it is empty", "Give at least one state and one action.")
         width = 1 + max(max(row, default=0) for row in rows)
@@ -47,25 +50,31 @@ class TableModel(Model):
         self.actions = _space(
             "action", max(width, 0 if action_names is None else len(action_names)), action_names
         )
-        self._rows = [self._read_state(state, row) for state, row in enumerate(rows)]
+        checker = Rows(normalise=normalise)
+        self._rows = [self._read_state(state, row, checker) for state, row in enumerate(rows)]
         self.restricts_actions = any(len(row) < self.actions.size for row in self._rows)
         self._available = [tuple(row) for row in self._rows] if self.restricts_actions else []
         start_law = start if isinstance(start, Mapping) else {start: 1}
-        self.start = laws.checked(((self._state(s, "start"), p) for s, p in start_law.items()), "start")
+        starts = [self._state(state, "start") for state in start_law]
+        chances = checker.law([exact(p, "start") for p in start_law.values()], "start")
+        self.start = laws.merge(zip(starts, chances, strict=True))
+        self.notes += tuple(checker.notes)
         self.can_terminate = any(
             outcome.terminated for row in self._rows for law in row.values() for outcome in law
         )
 
     def _read_state(
-        self, state: int, row: Mapping[int, Entries | None]
+        self, state: int, row: Mapping[int, Entries | None], checker: Rows
     ) -> dict[int, dict[Outcome, Fraction]]:
         read, name = {}, label(self.states.variables[0].values[state])
         for action, entries in row.items():
             if entries is not None:
                 where = f"state {name}, action {label(self.actions.variables[0].values[action])}"
-                read[action] = laws.checked(
-                    ((self._outcome(entry, where), entry[0]) for entry in entries), where
-                )
+                if not isinstance(entries, Iterable):
+                    raise ModelError(where, f"{quoted(entries)} is not a list", "List its outcomes.")
+                listed = [(self._outcome(entry, where), exact(entry[0], where)) for entry in entries]
+                law = checker.law([p for _, p in listed], where)
+                read[action] = laws.merge(zip((outcome for outcome, _ in listed), law, strict=True))
         if not read:
             raise no_action(name)
         return read
@@ -113,7 +122,12 @@ class TableModel(Model):
         return self.reward_cover()
 
 
-def _by_action(row: Row, state: int) -> dict[int, Entries | None]:
+def _by_action(table: Sequence[Row] | Mapping[int, Row], state: int) -> dict[int, Entries | None]:
+    if isinstance(table, Mapping) and state not in table:
+        raise ModelError("table", f"it has no state {state}", f"Number its states 0 to {len(table) - 1}.")
+    row = table[state]
+    if not isinstance(row, Sized):
+        raise ModelError(f"state {state}", f"{quoted(row)} is not a list", "List each action's outcomes.")
     if not isinstance(row, Mapping):
         return {action: row[action] for action in range(len(row))}
     by_action = {whole(action, f"state {state}, action", least=0): entries for action, entries in row.items()}

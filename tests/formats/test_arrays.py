@@ -6,7 +6,7 @@ from fractions import Fraction as F
 import numpy as np
 import pytest
 
-from pacmdp.formats import arrays, npz
+from pacmdp.formats import array_values, npz
 from pacmdp.formats.arrays import from_arrays
 from pacmdp.formats.load import load
 from pacmdp.reference.errors import InputError, LimitError
@@ -88,8 +88,11 @@ def changed(array, index, value):
     ("contents", "message"),
     [
         ({"P": P}, "no array 'R' (it has 'P')"),
-        ({"P": changed(P, (1, 2, 0), np.nan), "R": R}, "P[1, 2, 0]: nan is not a finite number"),
-        ({"P": P, "R": changed(R, (2, 1), -np.inf)}, "R[2, 1]: -inf is not a finite number"),
+        (
+            {"P": changed(P, (1, 2, 0), np.nan), "R": R},
+            "P[1, 2] (state 2, action 1): nan is not a finite number",
+        ),
+        ({"P": P, "R": changed(R, (2, 1), np.inf)}, "R[2, 1]: inf is not a finite number"),
         ({"P": changed(P, (0, 1, 1), 0.99), "R": R}, "(state 1, action 0): the probabilities sum to 0.99"),
         ({"P": changed(P, (0, 1, 1), 0), "R": R}, "sum to 0, not 1"),
         ({"P": changed(P, (0, 1), [-1, 2, 0]), "R": R}, "-1 is negative"),
@@ -140,7 +143,7 @@ def test_a_header_that_claims_too_much_is_refused_before_allocation(path):
         load(path)
 
 
-@pytest.mark.parametrize(("module", "limit"), [(npz, "MAX_ARRAY_BYTES"), (arrays, "MAX_TRANSITIONS")])
+@pytest.mark.parametrize(("module", "limit"), [(npz, "MAX_ARRAY_BYTES"), (array_values, "MAX_TRANSITIONS")])
 def test_the_size_limits(path, monkeypatch, module, limit):
     np.savez_compressed(path, P=P, R=R)
     monkeypatch.setattr(module, limit, 5)

@@ -68,7 +68,7 @@ def test_an_environment_is_read_with_its_options_and_left_as_it_was():
 def test_rows_are_rescaled_only_on_request():
     env = gymnasium.make("FrozenLake-v1")
     env.unwrapped.P[0][0] = [(0.3333333, *entry[1:]) for entry in env.unwrapped.P[0][0]]
-    with pytest.raises(InputError, match=r"P\[0\]\[0\].*--normalise"):
+    with pytest.raises(InputError, match=r"state 0, action 0.*--normalise"):
         from_gym(env)
     model = from_gym(env, normalise=True)
     assert model.transition(0, 0) == {0: F(2, 3), 4: F(1, 3)}
@@ -129,3 +129,33 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "gymnasium", None)
     with pytest.raises(MissingExtraError, match=r"\[gym\]"):
         load("gym:FrozenLake-v1")
+
+
+class Doubled(gymnasium.Wrapper):
+    """Pays twice the reward, and keeps the table of that."""
+
+    def __init__(self, env, factor=2):
+        super().__init__(env)
+        self.P = {
+            s: {a: [(p, to, factor * r, end) for p, to, r, end in law] for a, law in row.items()}
+            for s, row in env.unwrapped.P.items()
+        }
+
+    def step(self, action):
+        state, reward, *rest = self.env.step(action)
+        return state, 2 * reward, *rest
+
+
+def test_a_wrappers_own_table_is_read_and_checked():
+    env = Doubled(gymnasium.make("FrozenLake-v1", max_episode_steps=50))
+    for given in (env, gymnasium.wrappers.TimeLimit(env, 9), env.P):
+        assert start_value(from_gym(given, start=0)) == pytest.approx(2 * 4348890 / 63127201)
+    with pytest.raises(InputError, match="start= to from_gym or TableModel"):
+        from_gym(env)
+    with pytest.raises(InputError, match="P rules out"):
+        from_gym(Doubled(gymnasium.make(newest("CliffWalking")), factor=3), start=36)
+
+
+def test_a_bare_table_needs_every_state():
+    with pytest.raises(InputError, match="no state 0"):
+        from_gym({1: {0: [(1, 1, 0, False)]}})

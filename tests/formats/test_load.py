@@ -42,3 +42,11 @@ def test_a_missing_file_and_a_directory_are_refused(tmp_path, name):
     (tmp_path / name).mkdir()
     with pytest.raises(InputError, match="cannot be read"):
         load(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    "option", [{"rewards": ""}, {"minimise": True}, {"constants": {"N": 1}}, {"start": 0}]
+)
+def test_an_option_of_another_format_is_not_ignored(option):
+    with pytest.raises(InputError, match="only a PRISM"):
+        load("riverswim", **option)

@@ -8,6 +8,7 @@ from pacmdp.reference.exact import to_decimal
 
 # Wide enough for a long row that was normalised in float32, and far below any slip of the pen.
 TOLERANCE = Fraction(1, 10**5)
+_NORMALISE = "Pass --normalise (in Python, normalise=True) to rescale rows that miss 1 by rounding error."
 
 
 class Rows:
@@ -19,15 +20,17 @@ class Rows:
         self._largest_change = Fraction(0)
 
     def law(self, row: Sequence[Fraction], where: str) -> Sequence[Fraction]:
-        """`row`, summing to exactly 1."""
-        if (least := min(row, default=0)) < 0:
+        """`row`, summing to exactly 1. A complement such as 1 - 0.9 - 0.1, just below 0, is rescaled to 0."""
+        least = min(row, default=0)
+        if least < 0 and (least < -TOLERANCE or not self._normalise):
             raise ModelError(
                 where,
                 f"the probability {to_decimal(least, 6, 'nearest'):g} is negative",
-                "Correct that entry.",
+                "Correct that entry." if least < -TOLERANCE else _NORMALISE,
             )
-        total = sum(row, Fraction(0))
-        if total == 1:
+        kept = row if least >= 0 else [max(probability, Fraction(0)) for probability in row]
+        total = sum(kept, Fraction(0))
+        if total == 1 and least >= 0:
             return row
         if abs(total - 1) > TOLERANCE:
             raise ModelError(
@@ -37,14 +40,10 @@ class Rows:
             )
         if not self._normalise:
             sum_text = f"1 {'+' if total > 1 else '-'} {to_decimal(abs(total - 1), 2, 'nearest'):e}"
-            raise ModelError(
-                where,
-                f"the probabilities sum to {sum_text}, not exactly 1",
-                "Pass --normalise (in Python, normalise=True) to rescale rows that miss 1 by rounding error.",
-            )
+            raise ModelError(where, f"the probabilities sum to {sum_text}, not exactly 1", _NORMALISE)
         self._rescaled += 1
-        self._largest_change = max(self._largest_change, max(row) * abs(1 / total - 1))
-        return [probability / total for probability in row]
+        self._largest_change = max(self._largest_change, -least, max(row) * abs(1 / total - 1))
+        return [probability / total for probability in kept]
 
     @property
     def notes(self) -> list[str]:
