@@ -97,7 +97,7 @@ def _model(
     if any(each is not None for each in indices):
         if named_layout is not None:
             raise ModelError("layout", "state-action pairs have only one layout", "Leave it out.")
-        pairs = _listed_pairs(P, R, indices)
+        pairs = iter(_listed_pairs(P, R, indices))
         states, actions = P.shape[-1], 0
     else:
         unavailable = _unavailable(R, dimensions=2)

@@ -21,7 +21,7 @@ class Rows:
 
     def law(self, row: Sequence[Fraction], where: str) -> Sequence[Fraction]:
         """`row`, summing to exactly 1. A complement such as 1 - 0.9 - 0.1, just below 0, is rescaled to 0."""
-        least = min(row, default=0)
+        least = min(row, default=Fraction(0))
         if least < 0 and (least < -TOLERANCE or not self._normalise):
             raise ModelError(
                 where,
