@@ -5,6 +5,7 @@ at one pair several rules may still be able to fire. These are its candidates. A
 pairs that have the same candidates.
 """
 
+import functools
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -32,7 +33,8 @@ def cells(network: Network, targets: Sequence[int], budget: Budget, within: Box 
     found = [Cell(within or {}, ())]
     for slot in targets:
         found = [part for cell in found for part in _refine(network, cell, network.draws[slot], budget)]
-    for slot in sorted(set(network.with_couplings(targets)) - set(targets)):
+    # The latest first, since its candidates say whether an earlier one is read.
+    for slot in sorted(set(network.with_couplings(targets)) - set(targets), reverse=True):
         refined: list[Cell] = []
         for cell in found:
             read = any(slot in case.reads for case in cell.candidates)
@@ -101,12 +103,22 @@ def possible_laws(network: Network, draw: Draw, context: Context, budget: Budget
 
 def conditionals(network: Network, draw: Draw, budget: Budget, *, on_grid: bool = True) -> Iterator[Context]:
     """The situations of one draw, each with every value of its coupling variables that can occur there."""
+    drawn = network.with_couplings(draw.couplings)
+
+    def continued(contexts: Iterable[Context], slot: int) -> Iterator[Context]:
+        for context in contexts:
+            possible = possible_values(network, network.draws[slot], context, budget, on_grid=on_grid)
+            yield from variations(context, [slot], [possible], budget)
+
     for context in situations(network, [draw.slot], budget):
-        possible = [
-            possible_values(network, network.draws[slot], context, budget, on_grid=on_grid)
-            for slot in draw.couplings
-        ]
-        yield from variations(context, draw.couplings, possible, budget)
+        if any(network.draws[slot].couplings for slot in drawn):
+            yield from functools.reduce(continued, drawn, iter([context]))
+        else:
+            possible = [
+                possible_values(network, network.draws[slot], context, budget, on_grid=on_grid)
+                for slot in drawn
+            ]
+            yield from variations(context, drawn, possible, budget)
 
 
 def possible_values(

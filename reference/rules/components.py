@@ -8,7 +8,7 @@ from collections.abc import Hashable, Mapping, Sequence
 
 from pacmdp.reference.errors import NoGuaranteeError, quoted
 from pacmdp.reference.rules.boxes import Box, Budget, Context, disjoint_projection, members, volume
-from pacmdp.reference.rules.cells import Cell, cells, possible_laws, situations
+from pacmdp.reference.rules.cells import Cell, cells, conditionals, possible_laws
 from pacmdp.reference.rules.declarations import Term
 from pacmdp.reference.rules.draws import MAX_STEPS, Case, Draw
 from pacmdp.reference.rules.extremes import sum_range
@@ -113,7 +113,7 @@ def _count(network: Network, draw: Draw) -> int:
 def _require_independent_factors(network: Network) -> None:
     readers: dict[int, list[str]] = {}
     for slot in network.slots.next:
-        for coupling in network.draws[slot].couplings:
+        for coupling in network.with_couplings(network.draws[slot].couplings):
             readers.setdefault(coupling, []).append(network.draws[slot].variable.name)
     for coupling, factors in readers.items():
         draw = network.draws[coupling]
@@ -132,6 +132,6 @@ def _is_random(network: Network, draw: Draw) -> bool:
     budget = _budget(draw)
     return any(
         len(list(law)) > 1
-        for context in situations(network, [draw.slot], budget)
+        for context in conditionals(network, draw, budget)
         for law in possible_laws(network, draw, context, budget)
     )

@@ -18,11 +18,14 @@ class Rule:
     when: for each variable named, one value or a collection of them. All must match.
     given: the variables that the law depends on. With the rule's number they identify the component.
     law: {value: probability}, or a function from the values of `given` to that. None is structure-only.
+    most_values: a promise that the function never gives more values a chance at once. It is checked as the law
+        is used, and bounds the support where the laws are too many to list.
     """
 
     when: Condition = field(default_factory=dict)
     given: Sequence[str] = ()
     law: UserLaw | Callable[..., UserLaw] | None = None
+    most_values: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

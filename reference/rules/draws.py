@@ -6,6 +6,7 @@ from fractions import Fraction
 from pacmdp.reference import laws
 from pacmdp.reference.chances import Chance, Form, names_in, value_of
 from pacmdp.reference.errors import ModelError, quoted
+from pacmdp.reference.exact import whole
 from pacmdp.reference.rules.boxes import Box, Budget, Context, contains, lowest, split
 from pacmdp.reference.rules.declarations import Rule
 from pacmdp.reference.rules.slots import Slots
@@ -28,6 +29,11 @@ class Case:
         self.given = slots.find_all(rule.given, readable, f"{where}, given")
         self.reads = frozenset((*self.when, *self.given))
         self.has_law = rule.law is not None
+        self.most_values = (
+            target.size
+            if rule.most_values is None
+            else min(target.size, whole(rule.most_values, f"{where}, most_values", least=1))
+        )
         self._target, self._slots, self._law = target, slots, rule.law
         self._laws: dict[tuple[int, ...], dict[int, Fraction]] = {}
         self.constant = None if rule.law is None or callable(rule.law) else laws.over(target, rule.law, where)
@@ -51,7 +57,10 @@ class Case:
         if key not in self._laws:
             where = f"{self.where} at {self._slots.describe(self.given, context)}" if key else self.where
             written = self._law(*self._slots.values(self.given, context))
-            self._laws[key] = laws.over(self._target, written, where)
+            law = laws.over(self._target, written, where)
+            if len(law) > self.most_values:
+                raise ModelError(where, f"{len(law)} values have a chance", "Raise most_values.")
+            self._laws[key] = law
         return self._laws[key]
 
     def forms(self, context: Context) -> dict[int, Form] | None:
@@ -111,6 +120,7 @@ class Draw:
         else:
             self.variable = slots.variables[slot]
             self.where = f"coupling.{self.variable.name}"
+            readable.append(range(slots.coupling.start, slot))
         if not isinstance(rules, Sequence):
             raise ModelError(self.where, "the rules are not in a list", "Give a list of Rule objects.")
         self.cases = [

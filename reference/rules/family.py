@@ -201,7 +201,7 @@ class RuleFamily(RuleProblem, Family):
         network = self._network
         budget = Budget(MAX_COMPARED_OUTCOMES, self.name, "finding b_min")
         drawn = network.with_couplings(draw.slot for draw in draws)
-        feeding = {slot for draw in draws for slot in draw.couplings}
+        feeding = network.with_couplings(slot for draw in draws for slot in draw.couplings)
         others = sorted(
             {slot for each in feeding for slot in network.draws[each].parameters} - set(component)
         )

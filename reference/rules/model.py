@@ -141,7 +141,8 @@ class RuleModel(RuleMember):
     state, actions: a domain for each variable: "bool", a list or a range.
     next: the rules of each state variable. Where none matches, the variable keeps its value.
     reward: terms to add up. None leaves the reward unspecified, as in a structure-only model.
-    coupling: a (domain, rules) for each variable that is drawn, and seen, before the next state.
+    coupling: a (domain, rules) for each variable that is drawn, and seen, before the next state. Its
+        rules may read the coupling variables before it.
     terminal: conditions on the pair and the next values, any of which ends the episode.
     unavailable: terms on the pair. An action is unavailable where any of them pays something other than 0.
     parameters: unknowns, which rules name in `given`. Each is "any", for any chance from 0 to 1, or has a list

@@ -1,4 +1,4 @@
-"""One step of a rule-based model as a two-stage network: coupling variables, then next values."""
+"""One step of a rule-based model as a network: coupling variables in order, then next values."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from fractions import Fraction
@@ -57,20 +57,34 @@ class Network:
         return dict(enumerate(known))
 
     def with_couplings(self, targets: Iterable[int]) -> list[int]:
-        """`targets` and the coupling variables that they read, in the order in which they are drawn."""
-        return sorted({slot for target in targets for slot in (target, *self.draws[target].couplings)})
+        """`targets` and the coupling variables that they depend on, in the order in which they are drawn."""
+        found = new = set(targets)
+        while new := {slot for target in new for slot in self.draws[target].couplings} - found:
+            found = found | new
+        return sorted(found)
 
     def joint(self, drawn: Sequence[int], context: Context) -> dict[tuple[int, ...], Fraction]:
         """The joint law of the slots `drawn`, a list as `with_couplings` gives."""
-        first = [slot for slot in drawn if slot in self.slots.coupling]
-        second = drawn[len(first) :]
-        joint = {}
-        for early, weight in self._independent(first, context).items():
-            given = context | dict(zip(first, early, strict=True))
-            for late, probability in self._independent(second, given).items():
-                joint[early + late] = weight * probability if first else probability
-            laws.check_outcome_count(len(joint), "one step")
+        first, *later = self._stages(drawn)
+        joint = self._independent(first, context)
+        for stage in later:
+            longer = {}
+            for early, weight in joint.items():
+                given = context | dict(zip(drawn, early, strict=False))
+                for late, probability in self._independent(stage, given).items():
+                    longer[early + late] = weight * probability
+                laws.check_outcome_count(len(longer), "one step")
+            joint = longer
         return joint
+
+    def _stages(self, drawn: Sequence[int]) -> list[list[int]]:
+        """`drawn` in runs, within which no variable reads another."""
+        stages: list[list[int]] = [[]]
+        for slot in drawn:
+            if stages[-1] and max(self.draws[slot].couplings, default=-1) >= stages[-1][0]:
+                stages.append([])
+            stages[-1].append(slot)
+        return stages
 
     def _independent(self, drawn: Sequence[int], context: Context) -> dict[tuple[int, ...], Fraction]:
         return laws.product([self.draws[slot].law(context) for slot in drawn], "one step")

@@ -57,6 +57,12 @@ class Slots:
             known = (self.variables[slot].name for slots in readable for slot in slots)
             raise ModelError(where, f"there is no such variable as {quoted(name)}", suggest(str(name), known))
         if not any(slot in slots for slots in readable):
+            if slot in self.coupling and any(each.start == self.coupling.start for each in readable[3:]):
+                raise ModelError(
+                    where,
+                    f"{quoted(name)} cannot be read here",
+                    "Read only coupling variables declared earlier.",
+                )
             kinds = {
                 "parameters": self.parameters,
                 "state variables": self.state,

@@ -241,9 +241,11 @@ class RuleTree(StepTree):
         return [factor.components for factor in self._system.structure.factors]
 
     def _most_values(self, draw: Draw) -> int:
-        """The largest support among the variable's laws, or its whole domain if that cannot be found."""
-        size = draw.variable.size
-        most = max((len(case.constant or ()) if case.has_law else size) for case in draw.cases)
+        """The largest support among the variable's laws, or a bound on it if that cannot be found."""
+        size = max(len(case.constant or ()) or case.most_values for case in draw.cases)
+        most = max(
+            (len(case.constant or ()) if case.has_law else case.most_values) or 1 for case in draw.cases
+        )
         if most == size or not any(case.varies for case in draw.cases):
             return most
         budget = Budget(
