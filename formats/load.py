@@ -93,7 +93,7 @@ def _read(text: str, normalise: bool, **options: Any) -> Problem:
     if suffix == ".rddl":
         from pacmdp.formats.rddl import read_rddl
 
-        return read_rddl(path, Path(given["instance"]) if given else None)
+        return read_rddl(path, Path(given["instance"]) if given else None, normalise=normalise)
     if suffix in _PRISM:
         from pacmdp.formats.prism import read_prism
 

@@ -63,7 +63,7 @@ def _grammar() -> tuple[Any, Any]:
         "domain_list": _sections,
         "nonfluent_list": _sections,
         "instance_list": _sections,
-        "term_list_item": _argument,
+        "term_list_item": _expression,
         "expr": _expression,
         "pyfunction_expr": lambda parts: (f"the external function ${parts[2]}",),
         "randomvector_expr": lambda parts: Tree("unsupported", parts[1], _place(parts)),
@@ -130,31 +130,51 @@ def _sections(parts: Any) -> dict[str, Entry]:
     return sections
 
 
-def _argument(parts: Any) -> str:
-    """An object or a variable. Anything else gets a text that names neither, and is refused later."""
-    if parts.slice[1].type != "pvar_expr":
-        return f"{parts[1][0]}(...)"
-    name, arguments = parts[1][1]
-    return f"{name}(...)" if arguments else str(name)
-
-
 def _expression(parts: Any) -> Tree:
     rule, place = parts.slice[1].type, _place(parts)
     if rule == "group_expr":
         grouped: Tree = parts[1]
         return grouped
     head, body = parts[1][0], parts[1][-1]
-    if rule in ("quantifier_expr", "aggregation_expr"):
-        variables = tuple(pair for _, pair in body[:-1])
-        return Tree("aggregate", head, place, variables=variables).adopt(body[-1])
+    if rule in ("quantifier_expr", "aggregation_expr", "argmaxmin_expr"):
+        return _aggregate(head, body[:-1], body[-1], place)
+    if rule == "randomvar_from_pvar_expr":
+        return _aggregate(body[0].removesuffix("(p)"), body[1][:-1], body[1][-1][0], place)
     if head in ("number", "boolean"):
         return Tree("constant", "", place, value=body)
     if head == "pvar_expr":
-        return Tree("name", body[0], place, arguments=tuple(body[1] or ()))
+        # A name with its arguments is a leaf, unless they have arguments of their own.
+        arguments = list(body[1] or ())
+        depth = max((1 + each.depth for each in arguments if each.operands), default=0)
+        return Tree("name", body[0], place, arguments, depth=depth).within_limit()
     if head == "func" or (head == "randomvar" and body[0] in _DRAWS):
         return Tree("operator", body[0], place).adopt(*body[1])
     if head == "randomvar":
-        return Tree("unsupported", f"the distribution {body[0]}", place)
+        return _distribution(body[0], body[1], place)
+    if head == "switch":
+        return _switch(body[0], body[1:], place)
     if head == "if" or rule in ("relational_expr", "boolean_expr", "numerical_expr"):
         return operation(head, list(body), place)
     return Tree("unsupported", head, place)
+
+
+def _aggregate(name: str, variables: Any, body: Tree, place: str) -> Tree:
+    return Tree("aggregate", name, place, variables=tuple(pair for _, pair in variables)).adopt(body)
+
+
+def _distribution(name: str, arguments: Any, place: str) -> Tree:
+    if name not in ("Discrete", "UnnormDiscrete"):
+        return Tree("unsupported", f"the distribution {name}", place)
+    cases, chances = zip(*(case for _, case in arguments[1:]), strict=True)
+    if not all(isinstance(chance, Tree) for chance in chances):
+        return Tree("unsupported", "'otherwise'", place)
+    return Tree("discrete", name, place, cases=cases, type_name=arguments[0][1]).adopt(*chances)
+
+
+def _switch(tested: Tree, written: Any, place: str) -> Tree:
+    if any(kind == "case" and case[0].operands for kind, case in written):
+        return Tree("unsupported", "a case that is not a single value", place)
+    cases, branches = zip(
+        *((case[0].text, case[1]) if kind == "case" else (None, case) for kind, case in written), strict=True
+    )
+    return Tree("switch", "switch", place, cases=cases).adopt(tested, *branches)

@@ -2,64 +2,88 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from pacmdp.formats.rddl.actions import ACTION_VARIABLE, JointActions
 from pacmdp.formats.rddl.blocks import Source, read_source
-from pacmdp.formats.rddl.constraints import read_constraints
-from pacmdp.formats.rddl.expressions import irrational_functions
+from pacmdp.formats.rddl.constraints import Constraints, read_constraints
+from pacmdp.formats.rddl.cpfs import Cpf, Cpfs
+from pacmdp.formats.rddl.exclusions import Exclusions
+from pacmdp.formats.rddl.expressions import irrational_functions, operations
 from pacmdp.formats.rddl.grounding import Grounder
-from pacmdp.formats.rddl.rewards import reward_terms
-from pacmdp.formats.rddl.syntax import Block, Tree
-from pacmdp.formats.rddl.transitions import Cpf, ground_cpfs, rules
+from pacmdp.formats.rddl.operators import ROUNDING
+from pacmdp.formats.rddl.rewards import ground_reward, reward_terms
+from pacmdp.formats.rddl.syntax import Block
+from pacmdp.formats.rddl.transitions import Transitions
 from pacmdp.formats.rddl.vocabulary import Vocabulary
 from pacmdp.reference.errors import ModelError, located, quoted
 from pacmdp.reference.exact import show
 from pacmdp.reference.rules.model import RuleModel
 
 
-def read_rddl(domain: Path, instance: Path | None = None) -> RuleModel:
+def read_rddl(domain: Path, instance: Path | None = None, *, normalise: bool = False) -> RuleModel:
     """The MDP of a domain and an instance. Without `instance`, the one file must hold both.
 
-    Each ground state fluent is a boolean variable. The one action variable, `action`, takes the
-    labels of the legal joint actions.
+    Each ground state fluent is a variable, and each random interm-fluent a coupling variable. The one action
+    variable, `action`, takes the labels of the joint actions.
+
+    normalise: rescale a Discrete whose probabilities miss 1 by rounding.
     """
-    source = read_source(domain, instance)
-    vocabulary = Vocabulary(source)
-    _refuse_termination(source)
-    discount = _discount(source.instance)
-    grounder = Grounder(vocabulary)
-    constraints = read_constraints(source.domain, vocabulary, grounder)
-    most_changed = source.instance.section("max_nondef_actions", None)
-    with located(source.instance.place):
-        most = int(most_changed) if isinstance(most_changed, Fraction) else len(vocabulary.actions)
-        actions = JointActions(vocabulary.actions, constraints.legal, most)
-    cpfs = ground_cpfs(source.domain, vocabulary, grounder)
-    reward = reward_terms(source.domain, grounder, actions)
-    order = {name: position for position, name in enumerate(vocabulary.state)}
-    next_rules = {cpf.fluent: rules(cpf, actions, order) for cpf in cpfs}
-    with located(str(domain)):
-        return RuleModel(
-            state=dict.fromkeys(vocabulary.state, "bool"),
-            actions={ACTION_VARIABLE: actions.labels},
-            next=next_rules,
-            reward=reward,
-            start=vocabulary.state,
-            discount=discount,
-            name=source.instance.name,
-            notes=list(_notes(source.instance, cpfs, has_invariants=constraints.has_invariants)),
-            check_laws=False,
-        )
+    return _RddlModel(read_source(domain, instance), str(domain), normalise)
 
 
-def _refuse_termination(source: Source) -> None:
-    for condition in (*source.domain.section("terminals"), source.instance.section("horizon")):
-        if isinstance(condition, Tree):
-            raise ModelError(
-                condition.place,
-                "a termination condition is not supported",
-                "Write the model in TOML, where a terminal condition ends the episode.",
+class _RddlModel(RuleModel):
+    def __init__(self, source: Source, file: str, normalise: bool) -> None:
+        self._arguments = source, file, normalise
+        vocabulary = Vocabulary(source)
+        discount = _discount(source.instance)
+        grounder = Grounder(vocabulary)
+        cpfs = Cpfs(source.domain, vocabulary, grounder)
+        constraints = read_constraints(source, vocabulary, grounder)
+        actions = _joint_actions(source.instance, vocabulary, constraints)
+        next_values = cpfs.next_values()
+        reward, reward_place = ground_reward(source.domain, grounder)
+        draws = cpfs.draws_behind([reward, *(cpf.expression for cpf in next_values)])
+        exclusions = Exclusions(vocabulary, constraints, self)
+        transitions = Transitions(vocabulary, actions, exclusions)
+        rules = partial(transitions.rules, normalise=normalise)
+        with located(reward_place):
+            terms = reward_terms(reward, reward_place, vocabulary, actions, exclusions)
+        values = vocabulary.values
+        coupling = {draw.fluent: (list(values[draw.fluent].values()), rules(draw)) for draw in draws}
+        next_rules = {cpf.fluent: rules(cpf) for cpf in next_values}
+        terminal = transitions.terminal(constraints.endings)
+        unavailable = transitions.unavailable(constraints.preconditions)
+        with located(file):
+            super().__init__(
+                state={name: list(values[name].values()) for name in vocabulary.state},
+                actions={ACTION_VARIABLE: actions.labels},
+                coupling=coupling,
+                next=next_rules,
+                reward=terms,
+                terminal=terminal,
+                unavailable=unavailable,
+                start={name: values[name][value] for name, value in vocabulary.state.items()},
+                discount=discount,
+                name=source.instance.name,
+                notes=list(_notes(source.instance, draws, next_values, constraints, normalise)),
+                check_laws=False,
             )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The rules are functions, so a pickle holds the parsed files, and grounds them again."""
+        kept = ("name", "discount", "declared_range", "notes", "sources", "start")
+        return _RddlModel, self._arguments, {name: getattr(self, name) for name in kept}
+
+
+def _joint_actions(instance: Block, vocabulary: Vocabulary, constraints: Constraints) -> JointActions:
+    most_changed = instance.section("max_nondef_actions", None)
+    most = int(most_changed) if isinstance(most_changed, Fraction) else len(vocabulary.actions)
+    conditions = [each.expression for each in (*constraints.on_actions, *constraints.preconditions)]
+    with located(instance.place):
+        return JointActions(vocabulary, conditions, most)
 
 
 def _discount(instance: Block) -> Fraction | None:
@@ -73,7 +97,14 @@ def _discount(instance: Block) -> Fraction | None:
     return discount if discount < 1 else None
 
 
-def _notes(instance: Block, cpfs: Sequence[Cpf], *, has_invariants: bool) -> Iterator[str]:
+def _notes(
+    instance: Block,
+    draws: Sequence[Cpf],
+    next_values: Sequence[Cpf],
+    constraints: Constraints,
+    normalise: bool,
+) -> Iterator[str]:
+    cpfs = [*draws, *next_values]
     if isinstance(horizon := instance.section("horizon"), Fraction):
         yield (
             f"The horizon of {show(horizon)} in the file is not used: guarantees are for the continuing"
@@ -84,5 +115,9 @@ def _notes(instance: Block, cpfs: Sequence[Cpf], *, has_invariants: bool) -> Ite
             f"Some probabilities use {function}, which has no exact value: bounds are not affected,"
             " but the model cannot be solved or run."
         )
-    if has_invariants:
-        yield "State invariants are not used: N and the reward range also cover the states that break them."
+    if draws:
+        yield "Random interm-fluents are coupling variables: the agent is taken to see their values after each step."
+    if normalise and any(part.operator == "Discrete" for cpf in cpfs for part in operations(cpf.expression)):
+        yield f"Each Discrete whose probabilities miss 1 by at most {show(ROUNDING)} is rescaled."
+    if constraints.invariants:
+        yield "State invariants are not used in N and the reward range, which also cover the states that break them."

@@ -14,9 +14,11 @@ _CHAINS = {"+", "*", "^", "|"}
 class Tree:
     """An expression.
 
-    kind: "constant", "name", "operator", "aggregate" or "unsupported".
+    kind: "constant", "name", "operator", "aggregate", "switch", "discrete" or "unsupported".
     text: the name, operator, function or aggregate.
-    arguments: the objects and variables that a name is applied to.
+    operands: for a name, its arguments. For a switch, what it tests and then its branches.
+    cases: the value that each branch of a switch or a Discrete is for. None stands for `default`.
+    type_name: the type that a Discrete draws from.
     variables: the (variable, type) pairs that an aggregate binds.
     """
 
@@ -24,7 +26,8 @@ class Tree:
     text: str
     place: str
     operands: list["Tree"] = field(default_factory=list)
-    arguments: tuple[str, ...] = ()
+    cases: tuple[str | None, ...] = ()
+    type_name: str = ""
     variables: tuple[tuple[str, str], ...] = ()
     value: bool | Fraction = False
     depth: int = 0
@@ -33,6 +36,10 @@ class Tree:
         """This tree, with `operands` added."""
         self.operands += operands
         self.depth = max(self.depth, 1 + max(operand.depth for operand in operands))
+        return self.within_limit()
+
+    def within_limit(self) -> "Tree":
+        """This tree, unless it is nested too deep."""
         if self.depth > MAX_NESTING:
             raise LimitError(
                 self.place, f"the expression is nested more than {MAX_NESTING} deep", "Make it flatter."

@@ -2,23 +2,16 @@
 
 import os
 import random
-from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 
 import numpy as np
 import pytest
-from ply import yacc
-from pyRDDLGym.core.compiler.model import RDDLLiftedModel
-from pyRDDLGym.core.parser.parser import RDDLParser
-from pyRDDLGym.core.parser.reader import RDDLReader
 from pyRDDLGym.core.simulator import RDDLSimulator
+from rddl_corpus import ARCHIVE, lifted, with_rational_exp
 from rddl_samples import chances, labels
 
 from pacmdp.formats.rddl import read_rddl
 from pacmdp.reference.errors import ModelError
 
-ARCHIVE = Path(find_spec("rddlrepository").origin).parent / "archive" / "competitions"
 MARGIN = 1e-9
 # (n, legal actions, N) of instances 1 and 10, as counted by a separate program.
 SIZES = {
@@ -38,15 +31,8 @@ SIZES = {
 
 
 def files(domain, number):
-    folder = ARCHIVE / domain / "MDP"
+    folder = ARCHIVE / "competitions" / domain / "MDP"
     return folder / "domain.rddl", folder / f"instance{number}.rddl"
-
-
-@cache
-def original_parser():
-    parser = RDDLParser()
-    parser.build(write_tables=False, debug=False, errorlog=yacc.NullLogger())
-    return parser
 
 
 class Simulator:
@@ -57,7 +43,7 @@ class Simulator:
     """
 
     def __init__(self, domain, instance):
-        self.lifted = RDDLLiftedModel(original_parser().parse(RDDLReader(domain, instance).rddltxt))
+        self.lifted = lifted(domain, instance)
         self.simulator = RDDLSimulator(self.lifted, rng=self, keep_tensors=True)
 
     def uniform(self, size):
@@ -90,13 +76,6 @@ class Simulator:
         self.simulator.subs.update(self.tensors(self.lifted.state_fluents, true))
         state, reward, _ = self.simulator.step(self.tensors(self.lifted.action_fluents, true))
         return self.true_in(state), reward
-
-
-def with_rational_exp(domain, folder):
-    """Wildfire with exp replaced by a power that agrees with it to fifteen digits."""
-    path = folder / "domain.rddl"
-    path.write_text(domain.read_text().replace("exp[4.5 -", "90.01713130052181 * pow[2.718281828459045, -"))
-    return path
 
 
 def true_in(model, state):
@@ -166,6 +145,6 @@ def test_exp_is_noted_and_not_evaluated():
 
 
 def test_the_pomdp_version_is_refused():
-    folder = ARCHIVE / "IPPC2011" / "SysAdmin" / "POMDP"
+    folder = ARCHIVE / "competitions" / "IPPC2011" / "SysAdmin" / "POMDP"
     with pytest.raises(ModelError, match="observ-fluent"):
         read_rddl(folder / "domain.rddl", folder / "instance1.rddl")
