@@ -118,9 +118,11 @@ def _one_line(text: str) -> str:
 
 
 def _state_names(variables: Mapping[str, Sequence[object]], count: int) -> list[str] | None:
-    """Such as "busy=true, x=2". If Storm's variables do not tell the states apart, they keep their indices."""
+    """Such as "busy=true & x=2". If Storm's variables do not tell the states apart, they keep their indices."""
     order = sorted(variables)
-    names = [", ".join(f"{name}={label(variables[name][state])}" for name in order) for state in range(count)]
+    names = [
+        " & ".join(f"{name}={label(variables[name][state])}" for name in order) for state in range(count)
+    ]
     return names if len(set(names)) == count and all(name and name.isprintable() for name in names) else None
 
 
@@ -154,9 +156,9 @@ def _start(
     fix = f"Pass --start uniform, or name one, as in --start {quoted(shown[0], 200)}."
     if start is None:
         raise ModelError("", f"it has {len(initial):,} initial states, and no law over them", fix)
-    wanted = set(str(start).replace(" ", "").split(","))
+    wanted = set(re.split("[,&]", str(start).replace(" ", "")))
     for state, name in zip(initial, shown, strict=True):
-        if wanted == set(name.split(", ")):
+        if wanted == set(name.split(" & ")):
             return {state: Fraction(1)}
     raise InputError("--start", f"{quoted(start)} is not an initial state", fix)
 

@@ -1,6 +1,7 @@
 """Flat models from a CSV file with a row for each transition."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import lru_cache
@@ -50,6 +51,32 @@ class _Row(NamedTuple):
     line: int
 
 
+class _Marks:
+    """Between semicolons, 1.250 and 1,250 may each be 1250. The file's other numbers have to rule that out."""
+
+    def __init__(self) -> None:
+        self._decimal: set[str] = set()
+        self._doubtful: dict[str, tuple[str, int]] = {}
+
+    def see(self, cells: Iterable[str], line: int) -> None:
+        for cell in cells:
+            if number := re.fullmatch(r"\W*?([0-9]+)([.,])([0-9]+)\s*", cell):
+                whole, mark, rest = number.groups()
+                if len(rest) == 3 and len(whole) <= 3 and whole[0] != "0":
+                    self._doubtful.setdefault(mark, (cell, line))
+                else:
+                    self._decimal.add(mark)
+
+    def check(self, path: Path) -> None:
+        for mark, (cell, line) in self._doubtful.items():
+            if self._decimal != {mark}:
+                raise ModelError(
+                    f"{path}, line {line}",
+                    f"in {quoted(cell)}, the {quoted(mark)} may mark decimals or thousands",
+                    "Write thousands with no mark, and give a decimal one more 0 at its end.",
+                )
+
+
 def read_transition_list(
     path: Path, *, normalise: bool = False, minimise: bool = False, start: str | int | None = None
 ) -> TableModel:
@@ -63,13 +90,16 @@ def read_transition_list(
         if table is None:
             raise ModelError("", "no line names the columns", _HEADER_FIX)
         columns = _columns(table.names)
-        rows = []
+        rows, marks = [], _Marks()
         for cells in table:
             rows.append(_row(cells, columns, table, lines.number))
+            if table.delimiter == ";":
+                marks.see((cells[position] for position in columns.values()), lines.number)
             if len(rows) > MAX_TRANSITIONS:
                 raise LimitError("", f"there are more than {MAX_TRANSITIONS:,} rows", "Use a smaller model.")
     if not rows:
         raise ModelError(str(path), "it has no rows under its header", "List the transitions.")
+    marks.check(path)
     _check_no_dead_end(rows, path)
 
     states = _indexed([*(row.state for row in rows), *(row.next_state for row in rows)])
@@ -159,7 +189,7 @@ def _label(text: str) -> Label:
     if re.fullmatch(r"[-+]?[0-9]{1,18}\.[0-9]{1,30}([eE][-+][0-9]{2})?", text):
         number = Fraction(text)
         return number.numerator if number.denominator == 1 else text
-    return text
+    return unicodedata.normalize("NFC", text)
 
 
 def _check_no_dead_end(rows: Sequence[_Row], path: Path) -> None:

@@ -122,6 +122,14 @@ def test_a_bad_model_gets_one_error_and_prints_nothing(write, capfd, text, optio
     assert capfd.readouterr() == ("", "")
 
 
+def test_a_rounded_constant_of_jani_is_refused(write):
+    converted, _ = stormpy.parse_prism_program(write(tiny("[] true -> true;"))).to_jani([])
+    document = json.loads(str(converted))
+    document["constants"] = [{"name": "turn", "type": "real", "value": {"constant": "\u03c0"}}]
+    with pytest.raises(InputError, match="cannot compute exactly"):
+        load(write(json.dumps(document), "model.jani"))
+
+
 def test_an_endless_model_is_refused_at_the_limit(write, monkeypatch):
     monkeypatch.setattr(prism, "MAX_STATES", 3)
     assert load(write(tiny("[] x<2 -> (x'=x+1);"))).states.size == 3

@@ -56,6 +56,18 @@ def test_numbers_keep_their_order_and_never_pass_for_other_indices(read, labels,
     assert read(labels=labels, start=labels[1]).start == {1: 1}
 
 
+@pytest.mark.parametrize(("half", "reward"), [("0,5", "1.250"), ("0.5", "-1,250"), ("1/2", "1.250")])
+def test_a_mark_that_may_be_for_thousands_is_refused(read, half, reward):
+    header = HEADER.replace(",", ";")
+    with pytest.raises(InputError, match=r"line 2: .*decimals or thousands"):
+        read([f"0;0;0;{half};{reward}"] * 2, header)
+    assert read(["0;0;0;0,5;1,250"] * 2, header).mean_reward(0, 0) == F(5, 4)
+
+
+def test_an_accent_is_one_letter_however_it_is_stored(read):
+    assert read(["caf\u00e9,go,cafe\u0301,1,0"]).states.size == 1
+
+
 def test_the_start(read):
     assert "taken to be state 'low'" in read().notes[0]
     assert read(start="uniform").start == {0: F(1, 2), 1: F(1, 2)}
