@@ -1,4 +1,4 @@
-"""Policy iteration in floats, with a proved error, on a batch of MDPs at once.
+"""Planning in floats, with a proved error: policy iteration on a batch of MDPs, or sweeps of a large one.
 
 For any v, |v - V*| <= |Tv - v| / (1 - gamma) in the maximum norm, where T is the Bellman operator, and Q* is
 no further from the backup of v. So nothing rests on how v was found: only the rounding of one backup has to
@@ -7,13 +7,14 @@ be bounded. Arrays run over models, states and actions, in that order. A pair is
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pacmdp.reference.errors import LimitError
 from pacmdp.reference.planning.linear import MAX_DENSE_STATES
 from pacmdp.reference.planning.rows import Row, Table
 
@@ -36,6 +37,9 @@ _FEW_SWEEPS = 2
 _MOST_SWEPT_ENTRIES = 500_000_000
 # After this many times 1 / (1 - gamma) sweeps, the error is below that of rounding.
 _SETTLING = 37
+_REMEMBERED_SWEEPS = 12
+_LARGEST_REWARD = 10**100
+MAX_SWEEPS = 20_000
 
 
 class Moves(Protocol):
@@ -109,10 +113,109 @@ def solve_floats(
     discount = float(1 - max(1 - gamma, _LEAST_STOPPING_CHANCE))
     values = _policy_iteration(moves, rewards, discount, start)
     q = rewards + discount * moves.ahead(values).reshape(rewards.shape)
-    rounding = moves.roundings * _EPSILON * (reward_size + abs(values).max(axis=1))
-    residual = abs(_best(q) - values).max(axis=1)
+    rounding = rounding_error(moves.roundings, reward_size + abs(values).max(axis=1))
+    return FloatSolution(q, _error(abs(_best(q) - values).max(axis=1), rounding, gamma))
+
+
+def rounding_error(roundings: int, size: Any) -> Any:
+    """The most that one backup can lose, if its reward's terms and the largest value add up to `size`."""
+    return roundings * _EPSILON * size
+
+
+def _error(residual: Any, rounding: Any, gamma: Fraction) -> Any:
     horizon = float(1 / (1 - gamma)) if 1 - gamma >= _LEAST_STOPPING_CHANCE else np.inf
-    return FloatSolution(q, 2 * (residual + 2 * rounding) * horizon)
+    return 2 * (residual + 2 * rounding) * horizon
+
+
+class Sweep(NamedTuple):
+    """Q by state and action, and V, both within `error` of the fixed point. final: more sweeps are of no use."""
+
+    q: Floats
+    values: Floats
+    error: float
+    final: bool
+
+    @property
+    def contenders(self) -> Flags:
+        """The actions that floats cannot prove to be worse than another."""
+        return self.q >= (self.values - 2 * self.error)[:, None]
+
+
+def sweeps(
+    backup: Callable[[Floats], Floats],
+    start: Floats,
+    gamma: Fraction,
+    roundings: int,
+    reward_size: float,
+    value_of: Callable[[Floats], Floats] | None = None,
+) -> Iterator[Sweep]:
+    """Ever closer answers, for a model that is too large for a linear solve. The last is `final`.
+
+    backup: from V to Q. It must contract by gamma. `roundings` and `reward_size` are as in `solve_floats`.
+    value_of: from Q to V, by default the greatest.
+    """
+    if 1 - gamma < _LEAST_STOPPING_CHANCE:
+        raise LimitError("gamma", "it is too near 1 for floats", "Use at most 1 - 1e-12.")
+    values, mixer = start, _Extrapolation(len(start))
+    for _ in range(MAX_SWEEPS):
+        q = backup(values)
+        after = _best(q[None])[0] if value_of is None else value_of(q)
+        residual = float(abs(after - values).max())
+        rounding = float(rounding_error(roundings, reward_size + abs(values).max()))
+        yield Sweep(q, after, _error(residual, rounding, gamma), residual <= rounding)
+        if residual <= rounding:
+            return
+        values = mixer.next_values(values, after, residual)
+    raise LimitError("gamma", f"the values have not settled after {MAX_SWEEPS:,} sweeps", "Use a smaller one.")
+
+
+class _Extrapolation:
+    """Anderson's acceleration: the mix of the last few sweeps whose changes most nearly cancel.
+
+    It can stall. Plain sweeps, which always gain, then take over from the best point, for longer each time.
+    """
+
+    def __init__(self, states: int) -> None:
+        self._steps, self._turns = np.zeros((2, _REMEMBERED_SWEEPS, states))
+        self._last: tuple[Floats, Floats] | None = None
+        self._best, self._least = np.zeros(states), math.inf
+        self._count = self._stalled = self._plain = 0
+        self._patience = _REMEMBERED_SWEEPS
+
+    def next_values(self, values: Floats, after: Floats, residual: float) -> Floats:
+        self._stalled += 1
+        if residual < self._least:
+            self._best, self._least, self._stalled = after, residual, 0
+        if self._plain:
+            self._plain, self._stalled = self._plain - 1, 0
+            return after
+        if self._stalled > _REMEMBERED_SWEEPS or not residual < self._least * 2**30:
+            self._last, self._count, self._plain = None, 0, self._patience
+            self._patience *= 2
+            return self._best
+        change, last = after - values, self._last
+        self._last = after, change
+        if last is None:
+            return after
+        place, turn = self._count % _REMEMBERED_SWEEPS, change - last[1]
+        length = max(math.sqrt(np.square(turn).sum()), residual * _EPSILON)
+        self._steps[place], self._turns[place] = (after - last[0]) / length, turn / length
+        self._count += 1
+        turns = self._turns[: self._count]
+        weights = np.linalg.lstsq(turns @ turns.T, turns @ change, rcond=1e-13)[0]
+        mixed: Floats = after - weights @ self._steps[: self._count]
+        return mixed
+
+
+def float_unit(size: Fraction) -> float:
+    """A power of two at or below `size`, which rewards can be divided by without rounding."""
+    if size and not Fraction(1, _LARGEST_REWARD) <= size <= _LARGEST_REWARD:
+        raise LimitError(
+            "rewards",
+            f"they are too {'large' if size > 1 else 'small'} for doubles",
+            "Keep their size between 1e-100 and 1e100, or use an exact command.",
+        )
+    return 2.0 ** (math.frexp(size or 1)[1] - 1)
 
 
 def _policy_iteration(moves: Moves, rewards: Floats, discount: float, start: Floats | None) -> Floats:
@@ -134,8 +237,8 @@ def _policy_iteration(moves: Moves, rewards: Floats, discount: float, start: Flo
     # On a large model a linear solve may fill in and take minutes, so sweeps replace it where they converge.
     if states > MAX_DENSE_STATES and converging * moves.size <= _MOST_SWEPT_ENTRIES:
         return swept(values, converging)
-    sweeps = min(_MOST_SWEEPS if start is None else _FEW_SWEEPS, _SWEPT_ENTRIES // moves.size)
-    policy = backup(swept(values if start is None else values + start, sweeps)).argmax(axis=2)
+    ahead = min(_MOST_SWEEPS if start is None else _FEW_SWEEPS, _SWEPT_ENTRIES // moves.size)
+    policy = backup(swept(values if start is None else values + start, ahead)).argmax(axis=2)
     changed, seen = np.arange(models), set[tuple[int, int]]()
     for _ in range(100 + states // 10):
         seen.update((model, hash(policy[model].tobytes())) for model in changed.tolist())
@@ -145,7 +248,7 @@ def _policy_iteration(moves: Moves, rewards: Floats, discount: float, start: Flo
         q = backup(values)
         if not (improved := np.flatnonzero(_can_improve(q, policy).any(axis=1)).tolist()):
             break
-        q = backup(swept(_best(q), sweeps - 1)) if sweeps else q
+        q = backup(swept(_best(q), ahead - 1)) if ahead else q
         policy = np.where(_can_improve(q, policy), q.argmax(axis=2), policy)
         changed = np.array([k for k in improved if (k, hash(policy[k].tobytes())) not in seen])
         if not len(changed):

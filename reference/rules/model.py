@@ -72,6 +72,16 @@ class RuleMember(RuleProblem, Model):
         self._adopt(family._system, family.start)
         self._parameter = parameter
 
+    @property
+    def system(self) -> System:
+        """The rules, for a planner that works on all pairs at once."""
+        return self._system
+
+    @property
+    def parameter(self) -> int:
+        """The index of the system's parameters in this model."""
+        return self._parameter
+
     def outcomes(self, state: int, action: int) -> Mapping[Outcome, Fraction]:
         self._check_pair(state, action)
         return self._system.outcomes(self._parameter, state, action)
