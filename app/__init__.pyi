@@ -1,4 +1,5 @@
 from .api.agents import make_agent as make_agent
+from .api.approximate import ApproximateResult as ApproximateResult
 from .api.bound import BoundResult as BoundResult
 from .api.bound import bound as bound
 from .api.calibrate import calibrate as calibrate

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
+from typing import TYPE_CHECKING, Literal, overload
 
 from pacmdp import __version__
 from pacmdp.api.inputs import ModelSource, as_problem, discount_of
@@ -16,6 +17,9 @@ from pacmdp.reference.planning.rows import Table
 from pacmdp.reference.planning.solver import Values, solve_table
 from pacmdp.reference.planning.tabulate import tabulate
 from pacmdp.reference.variables import Space
+
+if TYPE_CHECKING:
+    from pacmdp.api.approximate import ApproximateResult
 
 ActionValues = tuple[Fraction, ...]
 
@@ -68,23 +72,52 @@ class _LazyQ(Mapping[int, ActionValues]):
         return len(self._table)
 
 
+@overload
 def solve(
     model: ModelSource,
     *,
     gamma: Number | None = None,
     policy: PolicySource | None = None,
     horizon: Number | None = None,
-) -> SolveResult:
+    approximate: Literal[False] = False,
+) -> SolveResult: ...
+
+
+@overload
+def solve(
+    model: ModelSource,
+    *,
+    gamma: Number | None = None,
+    policy: PolicySource | None = None,
+    horizon: Number | None = None,
+    approximate: Literal[True],
+) -> "ApproximateResult": ...
+
+
+def solve(
+    model: ModelSource,
+    *,
+    gamma: Number | None = None,
+    policy: PolicySource | None = None,
+    horizon: Number | None = None,
+    approximate: bool = False,
+) -> "SolveResult | ApproximateResult":
     """Exact V*, Q* and optimal actions, or the exact value of `policy`. A family is solved at its actual parameter.
 
     policy: an action for all states, "uniform", or a list, mapping or function that gives for each state
         index an action or an {action: probability}.
     horizon: sum only this many rewards. Then gamma may be 1.
+    approximate: work in floats, with a proved bound on the error. Far larger models then fit.
     """
     problem = as_problem(model)
     steps = None if horizon is None else whole(horizon, "horizon", least=1)
     undiscounted = steps is not None and gamma is not None and exact(gamma, "gamma") == 1
     discount = Fraction(1) if undiscounted else discount_of(problem, gamma)
+    if approximate:
+        # Imported here, so that a small exact solve never loads NumPy.
+        from pacmdp.api.approximate import solve_approximately
+
+        return solve_approximately(problem, discount, policy, steps)
     actual = acting_model(problem)
     table = tabulate(actual)
     followed = None if policy is None else read_policy(policy, actual, table)

@@ -6,6 +6,7 @@ from functools import partial
 from io import BytesIO
 from typing import Any
 
+from pacmdp.api.approximate import ApproximateResult
 from pacmdp.api.bound import BoundResult
 from pacmdp.api.calibrate import Calibration
 from pacmdp.api.check_planner import PlannerResult
@@ -20,6 +21,7 @@ from pacmdp.bounds.certify.certificate import Certificate
 from pacmdp.bounds.route import Route
 from pacmdp.conformance.result import CheckResult
 from pacmdp.reference.exact import show, show_count
+from pacmdp.render.approximation import approximation_text
 from pacmdp.render.bound_text import basis_text, bound_text, sample_size_text
 from pacmdp.render.calibration import calibration_text
 from pacmdp.render.certificate import certificate_text
@@ -85,6 +87,7 @@ _TEXTS: dict[type, Callable[[Any], str]] = {
     Route: route_text,
     RunResult: run_text,
     Simulation: simulation_text,
+    ApproximateResult: partial(approximation_text, limit=_ROWS),
     SolveResult: partial(solution_text, limit=_ROWS),
     Sweep: _sweep_text,
     Verification: lambda result: verification_text(result, detailed=len(result.claims) == 1),

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -98,7 +98,10 @@ def listed_model(model: Model) -> FloatModel:
 
 
 def solve_model(
-    model: FloatModel, gamma: Fraction, policy: Policy | None = None, horizon: int | None = None
+    model: FloatModel,
+    gamma: Fraction,
+    policy: Policy | Literal["uniform"] | None = None,
+    horizon: int | None = None,
 ) -> Sweep:
     """Q* and V*, or those of `policy`, in the model's `unit`."""
     backup, values, roundings = model.backup(gamma), np.zeros(len(model.states)), model.roundings
@@ -107,7 +110,7 @@ def solve_model(
         value_of, roundings = _following(model, policy), roundings + model.rewards.shape[1] + 2
     if horizon is None:
         if model.table is not None:
-            values = _listed_guess(model.table, gamma, policy, model.unit)
+            values = _listed_guess(model, model.table, gamma, policy)
         return deque(sweeps(backup, values, gamma, roundings, model.reward_size, value_of), 1)[0]
     if horizon * (model.work + _WORK_OF_A_CALL) > MAX_HORIZON_WORK:
         raise LimitError(
@@ -121,24 +124,31 @@ def solve_model(
     return Sweep(q, values, float(error), final=True)
 
 
-def _listed_guess(table: Table, gamma: Fraction, policy: Policy | None, unit: float) -> Floats:
+def _listed_guess(
+    model: FloatModel, table: Table, gamma: Fraction, policy: Policy | Literal["uniform"] | None
+) -> Floats:
     """Policy iteration, whose time does not grow as gamma nears 1."""
+    if isinstance(policy, str):
+        available = (np.flatnonzero(own).tolist() for own in np.isfinite(model.rewards))
+        laws = (dict.fromkeys(own, Fraction(1, len(own))) for own in available)
+        policy = dict(zip(table, laws, strict=True))
     if policy is not None:
         table = {state: [followed_row(rows, policy[state])] for state, rows in table.items()}
     moves, rewards, size = rounded_table(table)
-    values: Floats = solve_floats(moves, rewards, gamma).values[0] * (float(size) / unit)
+    values: Floats = solve_floats(moves, rewards, gamma).values[0] * (float(size) / model.unit)
     return values
 
 
-def _following(model: FloatModel, policy: Policy) -> Callable[[Floats], Floats]:
-    chances = np.zeros(model.rewards.shape)
-    rounded: dict[int, tuple[list[int], list[float]]] = {}  # Many states may share one law.
-    for row, state in enumerate(model.states):
-        if isinstance(choice := policy.get(state), int):
-            chances[row, choice] = 1
-        elif choice is not None:
-            if id(choice) not in rounded:
-                rounded[id(choice)] = list(choice), list(map(float, choice.values()))
-            actions, chances[row, actions] = rounded[id(choice)]
+def _following(model: FloatModel, policy: Policy | Literal["uniform"]) -> Callable[[Floats], Floats]:
+    """From Q to the policy's V."""
+    if isinstance(policy, str):
+        available = np.isfinite(model.rewards)
+        chances = available / available.sum(axis=1, keepdims=True)
+    else:
+        chances = np.zeros(model.rewards.shape)
+        for row, state in enumerate(model.states):
+            choice = policy.get(state, {})
+            for action, chance in [(choice, 1)] if isinstance(choice, int) else choice.items():
+                chances[row, action] = chance
     taken = chances > 0
     return lambda q: (np.where(taken, q, 0) * chances).sum(axis=1)

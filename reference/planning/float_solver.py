@@ -127,6 +127,10 @@ def _error(residual: Any, rounding: Any, gamma: Fraction) -> Any:
     return 2 * (residual + 2 * rounding) * horizon
 
 
+class UnsettledError(LimitError):
+    """Sweeps gain too slowly."""
+
+
 class Sweep(NamedTuple):
     """Q by state and action, and V, both within `error` of the fixed point. final: more sweeps are of no use."""
 
@@ -166,7 +170,9 @@ def sweeps(
         if residual <= rounding:
             return
         values = mixer.next_values(values, after, residual)
-    raise LimitError("gamma", f"the values have not settled after {MAX_SWEEPS:,} sweeps", "Use a smaller one.")
+    raise UnsettledError(
+        "gamma", f"the values have not settled after {MAX_SWEEPS:,} sweeps", "Use a smaller one."
+    )
 
 
 class _Extrapolation:

@@ -1,0 +1,110 @@
+"""The twin of `pacmdp solve --approximate`."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Literal, TypeVar
+
+import numpy as np
+
+from pacmdp import __version__
+from pacmdp.api.policy import PolicySource, read_policy
+from pacmdp.reference.display import Displayed
+from pacmdp.reference.errors import LimitError
+from pacmdp.reference.models.base import Family, Problem, acting_model
+from pacmdp.reference.planning.approximate import FloatModel, float_model, listed_model, solve_model
+from pacmdp.reference.planning.float_solver import UnsettledError
+from pacmdp.reference.planning.policies import Policy
+from pacmdp.reference.variables import Space
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class ApproximateResult(Displayed):
+    """Values in floats, in the model's reward units. The fields not listed here are as in `SolveResult`.
+
+    error: a proved bound on the distance of `start_value`, and of each of `values` and `q`, from the exact one.
+    candidate_actions: those that are not proved worse than another. Every optimal action is among them.
+        None if a policy was given.
+    """
+
+    model: str
+    gamma: Fraction
+    horizon: int | None
+    parameter: int | None
+    start_value: float
+    error: float
+    policy: Policy | Literal["uniform"] | None = field(repr=False)
+    values: Mapping[int, float] = field(repr=False)
+    q: Mapping[int, tuple[float, ...]] = field(repr=False)
+    candidate_actions: Mapping[int, tuple[int, ...]] | None = field(repr=False)
+    start: Mapping[int, Fraction] = field(repr=False)
+    states: Space = field(repr=False)
+    actions: Space = field(repr=False)
+    notes: tuple[str, ...]
+    version: str = __version__
+
+
+class _ByState(Mapping[int, T]):
+    """The rows of an array, which become Python's numbers only when they are asked for."""
+
+    def __init__(self, rows: Mapping[int, int], read: Callable[[int], T]) -> None:
+        self._rows, self._read = rows, read
+
+    def __getitem__(self, state: int) -> T:
+        return self._read(self._rows[state])
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+
+def solve_approximately(
+    problem: Problem, gamma: Fraction, policy: PolicySource | None, horizon: int | None
+) -> ApproximateResult:
+    """The arguments are those of `solve`, once read."""
+    model = float_model(acting_model(problem))
+    try:
+        return _solved(problem, model, gamma, policy, horizon)
+    except UnsettledError as error:
+        try:  # A list of the transitions allows linear solves, which a gamma near 1 does not slow.
+            return _solved(problem, listed_model(acting_model(problem)), gamma, policy, horizon)
+        except LimitError:
+            raise error from None
+
+
+def _solved(
+    problem: Problem, model: FloatModel, gamma: Fraction, policy: PolicySource | None, horizon: int | None
+) -> ApproximateResult:
+    rows = {model.states[row]: row for row in np.flatnonzero(model.valid).tolist()}
+    followed: Policy | Literal["uniform"] | None = None
+    if isinstance(policy, str) and policy == "uniform":
+        followed = "uniform"
+    elif policy is not None:
+        followed = read_policy(policy, acting_model(problem), rows)
+    found, unit = solve_model(model, gamma, followed, horizon), model.unit
+    values, contenders = _ByState(rows, lambda row: float(found.values[row]) * unit), found.contenders
+
+    def candidates(row: int) -> tuple[int, ...]:
+        actions: Sequence[int] = contenders[row].nonzero()[0].tolist()
+        return tuple(actions)
+
+    return ApproximateResult(
+        model=problem.name,
+        gamma=gamma,
+        horizon=horizon,
+        parameter=problem.actual if isinstance(problem, Family) else None,
+        start_value=float(sum(chance * Fraction(values[state]) for state, chance in problem.start.items())),
+        error=found.error * unit,
+        policy=followed,
+        values=values,
+        q=_ByState(rows, lambda row: tuple((found.q[row] * unit).tolist())),
+        candidate_actions=_ByState(rows, candidates) if policy is None else None,
+        start=problem.start,
+        states=problem.states,
+        actions=problem.actions,
+        notes=problem.notes,
+    )
