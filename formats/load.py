@@ -48,7 +48,7 @@ def load(
     A file is .toml, .rddl, .npz, a transition list (.csv, .tsv), PRISM (.nm, .prism) or .jani.
 
     instance: the instance file of an RDDL domain.
-    normalise: rescale the rows of arrays, a transition list or a Gymnasium table that miss 1 by rounding error.
+    normalise: rescale rows of arrays, lists and Gymnasium tables, and RDDL's Discrete, that miss 1 by rounding error.
     rewards: the name of a PRISM or JANI reward structure, if there are several.
     minimise: the rewards of a PRISM, JANI or CSV file are costs. The model's rewards are their negatives.
     constants: values for the constants that a PRISM or JANI file leaves open.

@@ -102,9 +102,9 @@ class JointActions:
         defaults = {name: self._defaults[name] for name in mentioned}
 
         def restricted(changed: tuple[int, ...], labels: list[str] | None) -> Restriction:
-            setting = ChainMap(dict(map(self._changes.__getitem__, changed)), defaults)
+            own = dict(map(self._changes.__getitem__, changed))
             return Restriction(
-                substitute(expression, defaults | setting.maps[0], self._work), labels, setting
+                substitute(expression, defaults | own, self._work), labels, ChainMap(own, defaults)
             )
 
         listed = [restricted(changed, classes[changed]) for changed in counts if changed != largest]

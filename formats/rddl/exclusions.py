@@ -179,7 +179,8 @@ def cases(
             yield setting, True if reads(left) else left
             continue
         # The narrowest part is the soonest decided.
-        name = min(min(filter(None, map(reads, parts(left, "^"))), key=len))
+        narrowest = min((reads(part) for part in parts(left, "^") if reads(part)), key=len)
+        name = min(narrowest)
         waiting += [({**setting, name: each}, substitute(left, {name: each})) for each in values[name]]
 
 

@@ -29,7 +29,7 @@ from pacmdp.reference.rules.declarations import Term
 from pacmdp.reference.rules.extremes import MAX_TABLE
 from pacmdp.reference.variables import Value
 
-_REMEMBERED = 2**14
+_REMEMBERED = 2**12
 # A condition or a factor is copied into each summand under it only if the whole reads more fluents than this.
 _NARROW = 10
 
@@ -113,11 +113,10 @@ def _term(
 ) -> Term:
     given, bounds = sorted(reads(expression)), interval(expression)
     amount = exclusions.function(expression, given, settings, number, _stand_in(bounds), place)
-    if labels is None:
-        return Term(given=given, value=amount, bounds=bounds)
-    # The search for the range asks for the same amount under each of the actions.
+    # Listing a step's outcomes, or searching for the range, asks for the same amount many times.
+    remembered = lru_cache(_REMEMBERED)(amount)
     return Term(
-        when={ACTION_VARIABLE: labels}, given=given, value=lru_cache(_REMEMBERED)(amount), bounds=bounds
+        when={} if labels is None else {ACTION_VARIABLE: labels}, given=given, value=remembered, bounds=bounds
     )
 
 

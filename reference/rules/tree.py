@@ -61,6 +61,7 @@ class RuleTree(StepTree):
         self._network = system.network
         self._draws = list(self._network.draws.values())
         self._first_use: dict[Component, tuple[Draw, Context]] = {}
+        self._possible: dict[Component, Sequence[Hashable]] = {}
 
     # Walking the tree.
 
@@ -283,9 +284,11 @@ class RuleTree(StepTree):
     def possible(self, component: Component) -> Sequence[Hashable]:
         if component not in self._first_use:
             return range(len(self._signature(component)))
-        draw, context = self._first_use[component]
-        budget = Budget(MAX_CHECKED_LAWS, draw.where, "finding its possible values")
-        return possible_values(self._network, draw, context, budget)
+        if component not in self._possible:
+            draw, context = self._first_use[component]
+            budget = Budget(MAX_CHECKED_LAWS, draw.where, "finding its possible values")
+            self._possible[component] = possible_values(self._network, draw, context, budget)
+        return self._possible[component]
 
     def true_law(self, component: Component) -> Law:
         if self._truth is None or self._network.slots.unset:
