@@ -7,11 +7,11 @@ from typing import NamedTuple, TypeAlias
 
 from pacmdp.conformance import stakes
 from pacmdp.reference.models.base import Model
-from pacmdp.reference.planning.policies import Policy, policy_values
+from pacmdp.reference.planning.policies import Policy, policy_values, unavailable_choice
 from pacmdp.reference.planning.rows import Table
 from pacmdp.reference.planning.solver import Solution, Values, solve_table
 
-# For each state, V alone or Q for each action.
+# For each state, V alone or Q for each action. An unavailable action has the Q of its stand-in.
 Estimates: TypeAlias = Mapping[int, Sequence[Fraction]]
 
 VERDICTS = ("conforms", "inconclusive", "deviates")
@@ -50,6 +50,7 @@ class PolicyLoss:
     loss: the largest V*(s) - V^pi(s), which is at `state`. `start_loss` is its mean over the start law.
     suboptimal_states: how many states give some chance to an action that is not optimal.
     source, verdict: as in `ValueErrors`.
+    unavailable_action: one that the policy plays at `state`, which lacks it. It then deviates, and has no loss.
     """
 
     greedy: bool
@@ -57,8 +58,9 @@ class PolicyLoss:
     suboptimal_states: int
     source: str
     verdict: str
-    loss: Fraction = field(repr=False)
-    start_loss: Fraction = field(repr=False)
+    loss: Fraction | None = field(repr=False)
+    start_loss: Fraction | None = field(repr=False)
+    unavailable_action: int | None = None
 
 
 class Findings(NamedTuple):
@@ -79,7 +81,7 @@ class PlannerJudge:
 
     def __init__(self, model: Model, table: Table, gamma: Fraction, tolerance: Fraction | None) -> None:
         optimum = solve_table(table, gamma)
-        self._optimum, self._gamma, self._start = optimum, gamma, model.start
+        self._optimum, self._gamma, self._model = optimum, gamma, model
         rewards = {row.reward for rows in optimum.table.values() for row in rows}
         of_rewards = stakes.stakes_of_rewards(rewards, can_terminate=model.can_terminate)
         of_values = stakes.stakes_among(_contenders(optimum))
@@ -110,7 +112,10 @@ class PlannerJudge:
         for source, given in estimates.items():
             is_q, backed_up = any(len(own) > 1 for own in given.values()), self._backups(given)
             errors.append(self._value_errors(given, backed_up, source, is_q=is_q))
-            greedy[source] = {state: q.index(max(q)) for state, q in (given if is_q else backed_up).items()}
+            rows = (
+                (state, self._model.masked(state, q)) for state, q in (given if is_q else backed_up).items()
+            )
+            greedy[source] = {state: q.index(max(q)) for state, q in rows}
         losses = [
             self._policy_loss(own, source, greedy=not policies)
             for source, own in (policies or greedy).items()
@@ -118,7 +123,7 @@ class PlannerJudge:
         return Findings(
             _worst([each.verdict for each in errors] + [each.verdict for each in losses]),
             max(errors, key=lambda each: (VERDICTS.index(each.verdict), each.error), default=None),
-            max(losses, key=lambda each: (VERDICTS.index(each.verdict), each.loss)),
+            max(losses, key=lambda each: (VERDICTS.index(each.verdict), each.loss is None, each.loss or 0)),
             tuple(errors),
             tuple(losses),
         )
@@ -147,7 +152,7 @@ class PlannerJudge:
         return ValueErrors(
             kind="Q" if is_q else "V",
             state=state,
-            action=action if is_q else None,
+            action=self._model.stand_in(state, action) if is_q else None,
             source=source,
             verdict=_worst(verdicts),
             error=abs(largest),
@@ -162,9 +167,11 @@ class PlannerJudge:
         optimum = self._optimum
         suboptimal = sum(
             not set(choice if isinstance(choice, Mapping) else [choice])
-            <= set(optimum.optimal_actions(state))
+            <= set(self._model.only_available(state, optimum.optimal_actions(state)))
             for state, choice in policy.items()
         )
+        if pair := unavailable_choice(policy, self._model):
+            return PolicyLoss(greedy, pair[0], suboptimal, source, "deviates", None, None, pair[1])
         best = {state: optimum.value(state) for state in optimum.table}
         losses = dict.fromkeys(optimum.table, Fraction(0))
         if suboptimal:
@@ -178,7 +185,9 @@ class PlannerJudge:
             source=source,
             verdict=_worst(self.verdict(loss, best[each], best[each]) for each, loss in losses.items()),
             loss=losses[state],
-            start_loss=sum((chance * losses[each] for each, chance in self._start.items()), Fraction(0)),
+            start_loss=sum(
+                (chance * losses[each] for each, chance in self._model.start.items()), Fraction(0)
+            ),
         )
 
 

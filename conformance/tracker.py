@@ -21,7 +21,7 @@ class Expectation:
     """What the algorithm says at one step.
 
     allowed: the actions within the tolerance.
-    q: the exact value of each action. For PEL, under an optimistic parameter.
+    q: the exact value of each action, or -inf if it is unavailable. For PEL, under an optimistic parameter.
     counts: for each action, its components' counts c_i. Empty for PEL.
     plausible: the surviving indices of each set. None for Strehl's algorithms.
     equation: the paper's rule that decides here, with its place in the paper.

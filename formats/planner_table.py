@@ -1,5 +1,6 @@
 """A planner's CSV file: which columns hold the state, V, Q and the policy. A column of anything else is refused."""
 
+import math
 import re
 from collections.abc import Sequence
 from fractions import Fraction
@@ -26,6 +27,7 @@ _STATE_NAMES = ("state", "s", "stateindex", "stateid")
 _ROW_LABELS = ("", "index", "unnamed:0")
 _CHANCE_NAMES = ("p", "prob", "probability", "chance")
 _NUMBERED = re.compile(r"(\D*?)[.\[(=]?(\d{1,9})[\])]?")
+_NOT_FINITE = re.compile(r"[-+\N{MINUS SIGN}]?(inf(inity)?)?", re.IGNORECASE)
 _RENAME = "Name the columns state, value, policy, or q.0, q.1 and so on, and leave out any others."
 
 
@@ -39,7 +41,9 @@ def read_planner_table(path: Path, unnamed: str, model: Problem) -> dict[str, An
     """By kind, each state's entries. Columns that name no kind are of the kind `unnamed`."""
     rows = []
     with open_lines(path) as lines:
-        table = number_table(lines, lambda name: kind_of(name) is not None)
+        table = number_table(
+            lines, lambda name: kind_of(name) is not None, _is_gap if model.restricts_actions else None
+        )
         names = [name.strip() for name in table.names]
         may_be_text = [
             _variable(name, model) or folded(name) in _STATE_NAMES or kind_of(name) == "policy"
@@ -49,6 +53,8 @@ def read_planner_table(path: Path, unnamed: str, model: Problem) -> dict[str, An
             rows.append([table.clean(cell.strip()) for cell in row])
             for at, cell in enumerate(rows[-1]):
                 column = quoted(names[at]) if names else ""
+                if model.restricts_actions and _is_gap(cell) and not (names and may_be_text[at]):
+                    continue
                 if not cell:
                     raise InputError(column, "a cell is empty", "Give a number in every column.")
                 if not (names and may_be_text[at]):
@@ -56,14 +62,26 @@ def read_planner_table(path: Path, unnamed: str, model: Problem) -> dict[str, An
     with located(str(path)):
         if not rows:
             return {unnamed: []}
+        while not names and len(rows[0]) > 1 and not any(row[-1] for row in rows):
+            rows = [row[:-1] for row in rows]
         # pandas numbers the columns that have no names.
         if not names and len(rows) == model.states.size + 1 and _counts(rows[0]):
             names = rows.pop(0)
         if len(rows) == 1 and model.states.size > 1 and (not names or _counts(names)):
-            return {unnamed: [cells.number(cell, "") for cell in rows[0]]}
+            return {unnamed: [_number(cell, "") for cell in rows[0]]}
         if names:
             return _by_header(names, rows, unnamed, model)
         return {unnamed: _by_position(rows, unnamed, model, commas=table.delimiter == ",")}
+
+
+def _is_gap(cell: str) -> bool:
+    """Whether it is a way to write the entry of an unavailable action."""
+    return cells.is_blank(cell) or bool(_NOT_FINITE.fullmatch(cell))
+
+
+def _number(cell: str, where: str) -> Any:
+    """A gap is NaN, which is refused later unless its action is unavailable."""
+    return math.nan if _is_gap(cell) else cells.number(cell, where)
 
 
 def _counts(column: Sequence[str]) -> bool:
@@ -73,7 +91,7 @@ def _counts(column: Sequence[str]) -> bool:
 
 def _by_position(rows: Rows, kind: str, model: Problem, *, commas: bool) -> list[list[Fraction]]:
     width, actions = len(rows[0]), model.actions.size
-    numbers = [[cells.number(cell, "") for cell in row] for row in rows]
+    numbers = [[_number(cell, "") for cell in row] for row in rows]
     first = [row[0] for row in numbers]
     indexed = width > 1 and len(rows) > 1 and sorted(first) == list(range(len(rows)))
     fix = "Add a header: state,value or q.0,q.1."
@@ -174,13 +192,13 @@ def _entry(row: Sequence[str], kind: str, columns: dict[int | None, int], state:
     if None in columns and kind == "policy":
         return _action(row[columns[None]], where, model)
     if None in columns or list(columns) == [0]:
-        return cells.number(row[min(columns.values())], where)
-    return {action: cells.number(row[at], where) for action, at in columns.items()}
+        return _number(row[min(columns.values())], where)
+    return {action: _number(row[at], where) for action, at in columns.items()}
 
 
 def _action(cell: str, where: str, model: Problem) -> int:
     """A number is always an index, as in every other form of a policy."""
-    if cell[0].isdigit():
+    if cell[:1].isdigit():
         return cells.index(cell, model.actions.size, f"{where}, action")
     return ElementReader(model.actions).read(cell, where)
 
@@ -207,5 +225,5 @@ def _by_pair(
             where, own = f"state {fraction_text(state)}", found[kind].setdefault(state, {})
             if (action := _action(row[action_at], where, model)) in own:
                 raise InputError(where, f"action {action} is listed twice", "Keep one.")
-            own[action] = cells.number(row[at], where)
+            own[action] = _number(row[at], where)
     return found

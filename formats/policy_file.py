@@ -8,6 +8,7 @@ from pathlib import Path
 from pacmdp.formats.files import replacing
 from pacmdp.reference.errors import InputError
 from pacmdp.reference.exact import fraction_text
+from pacmdp.reference.models.base import Problem
 from pacmdp.reference.planning.policies import Policy
 from pacmdp.reference.planning.tabulate import MAX_STATES
 
@@ -18,11 +19,12 @@ def check_policy_path(path: Path) -> None:
         raise InputError(str(path), "its name does not say how to write a policy", "Use .json or .csv.")
 
 
-def write_policy(path: Path, policy: Policy, states: int) -> None:
-    """Where a model is small enough to be solved at all its `states`, those that `policy` lacks get action 0."""
+def write_policy(path: Path, policy: Policy, model: Problem) -> None:
+    """Where `model` is small enough to be solved at all states, those that `policy` lacks get their first action."""
     check_policy_path(path)
-    whole = states <= MAX_STATES
-    laws = {state: _law(policy.get(state, 0)) for state in (range(states) if whole else policy)}
+    whole = model.states.size <= MAX_STATES
+    states = range(model.states.size) if whole else policy
+    laws = {state: _law(policy[state] if state in policy else model.stand_in(state, 0)) for state in states}
     if path.suffix.lower() == ".json":
         choices = {fraction_text(state): law if len(law) > 1 else min(law) for state, law in laws.items()}
         lines = [json.dumps({"policy": list(choices.values()) if whole else choices})]

@@ -143,11 +143,14 @@ def named_table(
     return nearest
 
 
-def number_table(lines: Lines, is_name: Callable[[str], bool]) -> Table:
+def number_table(
+    lines: Lines, is_name: Callable[[str], bool], is_gap: Callable[[str], bool] | None = None
+) -> Table:
     """The table from the first line that starts with a number, or has one under a header that `is_name` knows.
 
     The line above is its header, unless that is one unknown cell above several: then it is a title.
     Spaces may separate the cells too.
+    is_gap: whether a cell stands for a missing number, if some may be missing.
     """
     above = ""
     for line in itertools.islice(lines, MAX_TITLE_LINES):
@@ -156,6 +159,14 @@ def number_table(lines: Lines, is_name: Callable[[str], bool]) -> Table:
         # numpy.savetxt starts a header with #.
         names = _trimmed(_cells(above.lstrip("# "), delimiter))
         numbers = [_NUMBER.fullmatch(cell.strip().removeprefix("'")) for cell in row]
+        if is_gap and any(numbers):
+            # pandas writes the header ,0,1 over a table that has no names.
+            numbered = row == ["", *map(str, range(len(row) - 1))]
+            if not numbered and all(
+                number or is_gap(cell.strip()) for number, cell in zip(numbers, row, strict=True)
+            ):
+                numbers[0] = next(filter(None, numbers))
+            row += [""] * (len(names if any(map(is_name, names)) else _cells(line, delimiter)) - len(row))
         headed = len(names) == len(row) and any(map(is_name, names)) and not any(map(is_name, row))
         if row and (numbers[0] or (headed and any(numbers) and row[0].strip())):
             if len(names) == 1 and len(row) > 1 and not is_name(names[0]):

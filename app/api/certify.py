@@ -200,7 +200,7 @@ def certify(
     notes = certifier._read_traces(paths, progress)
     found = certifier.certificate(epsilon=wanted, policy=chosen, mix=mix, curve=curve)
     if save_policy is not None:
-        write_policy(Path(save_policy), found.policy, problem.states.size)
+        write_policy(Path(save_policy), found.policy, problem)
         if len(found.policy) < problem.states.size:
             notes.append(f"Nothing is certified of {save_policy} at states that the start cannot reach.")
     return replace(found, notes=(*notes, *found.notes))

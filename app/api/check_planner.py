@@ -11,9 +11,10 @@ import numpy as np
 
 from pacmdp import __version__
 from pacmdp.api.inputs import ModelSource, as_problem, discount_of
-from pacmdp.api.policy import read_policy
+from pacmdp.api.policy import read_choices, refuse_unavailable
 from pacmdp.conformance.planner_check import Estimates, PlannerJudge, PolicyLoss, ValueErrors
 from pacmdp.formats.planner_output import Part, PlannerOutput, named_parts, read_planner_output
+from pacmdp.formats.traces.cells import is_blank
 from pacmdp.reference.display import Displayed
 from pacmdp.reference.errors import InputError, located, quoted
 from pacmdp.reference.exact import Number, brief, exact, fraction_text, show_count, whole
@@ -60,7 +61,7 @@ def check_planner(
     """The exact error of `values`, and the exact loss of `policy`, or else of the values' greedy policy.
 
     Each is a .json, .csv or .npy file, an array, a list, or a mapping by state index.
-    values: for each state, V or a Q for each action.
+    values: for each state, V or a Q for each action. That of an unavailable action is ignored.
     policy: for each state, an action index or a probability for each action.
     A file or a mapping may hold V, Q and a policy together, by name. All of them are judged.
     """
@@ -90,7 +91,9 @@ def planner_policy(source: Any, model: Problem, gamma: Fraction, states: Collect
     parts = [part for part in _gather(None, source, model, gamma)[0] if not part.holds_values]
     if len(parts) > 1:
         raise InputError(parts[1].source, "it is a second policy", "Keep one.")
-    return _read_choices(parts[0], model, states)
+    policy = _read_choices(parts[0], model, states)
+    refuse_unavailable(policy, model, parts[0].source)
+    return policy
 
 
 def _gather(values: Any, policy: Any, model: Problem, gamma: Fraction) -> tuple[list[Part], list[str]]:
@@ -122,18 +125,32 @@ def _read_estimates(part: Part, model: Problem, states: Collection[int]) -> Esti
             raise InputError("", "it mixes V and Q", "Give every state one value, or one for each action.")
         if part.kind == "q" and widths != {model.actions.size}:
             raise InputError("", "it has one value a state", "Give one for each action, or name it V.")
+        if model.restricts_actions and widths == {model.actions.size}:
+            rows = {
+                state: [row[model.stand_in(state, action)] for action in range(len(row))]
+                for state, row in rows.items()
+            }
         return {state: [exact(each, _at(state)) for each in row] for state, row in rows.items()}
 
 
 def _read_choices(part: Part, model: Problem, states: Collection[int]) -> Policy:
     if callable(part.entries):
-        return read_policy(part.entries, model, states)
+        return read_choices(part.entries, model, states)
     rows = _rows(part, model, states, missing=0)
-    choices = {state: row[0] if len(row) == 1 else dict(enumerate(row)) for state, row in rows.items()}
+    choices = {state: row[0] if len(row) == 1 else _chances(row, state, model) for state, row in rows.items()}
     try:
-        return read_policy(choices, model, states)
+        return read_choices(choices, model, states)
     except InputError as error:
         raise InputError(part.source + error.where.removeprefix("policy"), error.cause, error.fix) from None
+
+
+def _chances(row: list[Any], state: int, model: Problem) -> dict[int, Any]:
+    """An unavailable action may be left blank."""
+    return {
+        action: chance
+        for action, chance in enumerate(row)
+        if not is_blank(chance) or model.stand_in(state, action) == action
+    }
 
 
 def _rows(

@@ -1,6 +1,6 @@
 """The twin of `pacmdp describe`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -29,6 +29,8 @@ class Description(Displayed):
         `means_are_unknown`, that is, depend on unknown chances, it is the range of the rewards that can be paid.
     unknowns: the factors of the model's own tree of draws, or None if they cannot be counted.
     real_parameters: the actual value, if it is given, of each parameter that is "any" or lies off its grid.
+    available: from a state, the actions that it has. None if the model restricts no action.
+    pairs: the number of available pairs. None if they are too hard to count; N may then be an upper bound too.
     """
 
     model: str
@@ -49,6 +51,8 @@ class Description(Displayed):
     means_are_unknown: bool = False
     unknowns: Structure | None = None
     real_parameters: Mapping[str, Fraction | None] = field(default_factory=dict)
+    available: Callable[[int], Sequence[int]] | None = field(default=None, repr=False, compare=False)
+    pairs: int | None = field(default=None, repr=False)
 
 
 def describe(
@@ -88,4 +92,6 @@ def describe(
         means_are_unknown=facts.means_are_unknown,
         unknowns=unknowns,
         real_parameters=problem.real_parameters,
+        available=problem.available if problem.restricts_actions else None,
+        pairs=problem.pair_count() if problem.pair_count_is_exact else None,
     )

@@ -8,7 +8,7 @@ from pacmdp.reference import laws
 from pacmdp.reference.errors import InputError
 from pacmdp.reference.exact import Number, brief, fraction_text, show_count, whole
 from pacmdp.reference.models.base import Problem
-from pacmdp.reference.planning.policies import Policy
+from pacmdp.reference.planning.policies import Policy, unavailable_choice
 from pacmdp.reference.settings import listed
 
 Choice: TypeAlias = Number | Mapping[int, Number]
@@ -16,7 +16,23 @@ PolicySource: TypeAlias = Number | Iterable[Choice] | Mapping[int, Choice] | Cal
 
 
 def read_policy(policy: PolicySource, model: Problem, states: Collection[int]) -> Policy:
-    """The checked choice at each of `states`."""
+    """The checked choice at each of `states`. It must play only available actions."""
+    found = read_choices(policy, model, states)
+    refuse_unavailable(found, model, "policy")
+    return found
+
+
+def refuse_unavailable(policy: Policy, model: Problem, where: str) -> None:
+    """Refuse a policy that gives some chance to an unavailable action."""
+    if pair := unavailable_choice(policy, model):
+        try:
+            model.check_available(*pair)
+        except InputError as error:
+            raise InputError(where, error.cause, error.fix) from None
+
+
+def read_choices(policy: PolicySource, model: Problem, states: Collection[int]) -> Policy:
+    """`read_policy`, for a caller that judges unavailable actions itself."""
     choose = _as_function(policy, model)
     return {
         state: _read_choice(choose(state), model.actions.size, f"policy, state {fraction_text(state)}")
@@ -31,8 +47,7 @@ def _as_function(policy: Any, model: Problem) -> Callable[[int], Any]:
     if isinstance(policy, Mapping):
         return policy.get
     if isinstance(policy, str) and policy == "uniform":
-        uniform = dict.fromkeys(range(model.actions.size), Fraction(1, model.actions.size))
-        return lambda _: uniform
+        return lambda state: dict.fromkeys(own := model.available(state), Fraction(1, len(own)))
     choices = listed(policy)
     if len(choices) == 1:
         return lambda _: choices[0]

@@ -18,7 +18,8 @@ def record_gym(env_or_model: Any, path: str | os.PathLike[str]) -> "gymnasium.En
     """An environment that logs every step. The .jsonl or .csv file at `path` appears when it is closed.
 
     env_or_model: an environment with Discrete spaces, or any model. A model's observations and actions are
-        indices, and a family is run at its actual parameter.
+        indices, and a family is run at its actual parameter. If its states lack actions, see
+        `info["action_mask"]`.
     """
     try:
         import gymnasium

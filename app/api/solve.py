@@ -30,6 +30,7 @@ class SolveResult(Displayed):
 
     values: V*(s), or the value of `policy` if one was given.
     q: for each action, the value of taking it once and then acting optimally, or following `policy`.
+        An unavailable action has -inf.
     optimal_actions: every action that attains V*(s). None if a policy was given.
     start_value: the mean of `values` over the law `start`.
     horizon: the number of rewards summed, or None for all. `q` and `optimal_actions` are of the first step.
@@ -104,8 +105,8 @@ def solve(
 ) -> "SolveResult | ApproximateResult":
     """Exact V*, Q* and optimal actions, or the exact value of `policy`. A family is solved at its actual parameter.
 
-    policy: an action for all states, "uniform", or a list, mapping or function that gives for each state
-        index an action or an {action: probability}.
+    policy: an action for all states, "uniform" over the available ones, or a list, mapping or function that gives
+        for each state index an action or an {action: probability}.
     horizon: sum only this many rewards. Then gamma may be 1.
     approximate: work in floats, with a proved bound on the error. Far larger models then fit.
     """
@@ -125,6 +126,8 @@ def solve(
         values, q, optimal_actions = _optimum(table, discount, steps)
     else:
         (values, q), optimal_actions = _evaluation(table, followed, discount, steps), None
+    if optimal_actions is not None:
+        optimal_actions = {state: actual.only_available(state, own) for state, own in optimal_actions.items()}
     return SolveResult(
         model=problem.name,
         gamma=discount,
@@ -132,7 +135,7 @@ def solve(
         parameter=problem.actual if isinstance(problem, Family) else None,
         policy=followed,
         values=values,
-        q=q,
+        q=_LazyQ(table, lambda state: actual.masked(state, q[state])),
         optimal_actions=optimal_actions,
         start_value=sum((chance * values[state] for state, chance in actual.start.items()), Fraction(0)),
         start=actual.start,

@@ -6,6 +6,7 @@ from dataclasses import fields
 
 from pacmdp.conformance.hypotheses import VARIANTS_BY_NAME
 from pacmdp.conformance.result import CheckResult, FirstDivergence
+from pacmdp.reference.models.base import NO_VALUE
 from pacmdp.render.documents import Document, size, value, values
 from pacmdp.render.text import blocks, bullets, exact_or_near, paragraph, plural, printable, table
 
@@ -65,15 +66,16 @@ def numbers_text(numbers: Sequence[int]) -> str:
 
 def _divergence(found: FirstDivergence) -> Iterator[str]:
     step, expected, problem = found.observed, found.expected, found.problem
+    barred = "available" if expected.q[step.choice] is NO_VALUE else "allowed"
     wrong = {
-        "action": f"chose action {step.choice}, which is not allowed",
+        "action": f"chose action {step.choice}, which is not {barred}",
         "q": "reported Q values that are off by more than the tolerance",
         "plausible": "reported the wrong survivors",
     }[found.mismatch]
     yield paragraph(f"In state {problem.states.describe(step.state)}, the subject {wrong}.", "  ")
     rows = [["action", "meaning", "counts", "exact Q", "its Q", "allowed", ""]]
     ranked = sorted(range(len(expected.q)), key=lambda action: (action != step.choice, -expected.q[action]))
-    for action in sorted(ranked[:_MOST_ACTIONS]):
+    for action in problem.only_available(step.state, sorted(ranked[:_MOST_ACTIONS])):
         meaning = problem.actions.describe(action)
         rows.append(
             [

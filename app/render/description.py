@@ -2,9 +2,11 @@
 
 import itertools
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 
 from pacmdp.api.describe import Description
+from pacmdp.reference.errors import InputError
 from pacmdp.reference.exact import fraction_text, show, show_count
 from pacmdp.reference.variables import Space
 from pacmdp.render.documents import Document, ends, factors, size, value
@@ -22,6 +24,7 @@ def description_text(found: Description, limit: int) -> str:
             structure_text(found.structure, limit) if found.structure else "",
             _unknowns_text(found, limit),
             *(_space_text(title, space, limit) for title, space in spaces.items() if space is not None),
+            _available_text(found, limit),
             "Indices follow the order of declaration, with the last variable changing fastest.",
             bullets("Notes:", found.notes),
         ]
@@ -65,6 +68,26 @@ def _unknowns_text(found: Description, limit: int) -> str:
     return tree_text("Its tree of draws", found.unknowns, limit, same_factors=same)
 
 
+def _available_text(found: Description, limit: int) -> str:
+    if found.available is None:
+        return ""
+    every = show_count(found.states.size * found.actions.size)
+    count = (
+        "not counted, so N is an upper bound"
+        if found.pairs is None
+        else f"{show_count(found.pairs)} of {every}"
+    )
+    rows = [["state", "its actions"]]
+    # Bounds need no list of a state's actions, which may be too long to make.
+    with suppress(InputError):
+        for state in range(min(found.states.size, limit)):
+            rows.append([str(state), some_names(list(map(str, found.available(state))))])
+    more = [["...", "(--limit shows more)"]] if found.states.size > limit else []
+    return f"available state-action pairs: {count}" + (
+        "\n" + table([*rows, *more], "><", "    ") if rows[1:] else ""
+    )
+
+
 def _cut(text: str) -> str:
     return text if len(text) <= WIDTH - 15 else f"{text[:40]} ... {text[-40:]}"
 
@@ -105,6 +128,8 @@ def description_document(found: Description) -> Document:
         "start": {fraction_text(state): value(p) for state, p in found.start.items()},
         "states": _space_document(found.states),
         "actions": _space_document(found.actions),
+        "restricts_actions": found.available is not None,
+        "available_pairs": None if found.pairs is None else size(found.pairs),
         "coupling": _space_document(found.coupling),
         "parameters": found.parameters and _space_document(found.parameters),
         "parameter_components": [list(group) for group in found.parameter_components],

@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from pacmdp.reference.exact import fraction_text
+from pacmdp.reference.models.base import NO_VALUE
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.structure import Structure
 
@@ -24,9 +25,11 @@ def value(number: Fraction | int | None) -> str | None:
     return None if number is None else fraction_text(number)
 
 
-def values(numbers: Iterable[Fraction | int] | None) -> list[str] | None:
-    """A list of exact values."""
-    return None if numbers is None else [fraction_text(number) for number in numbers]
+def values(numbers: Iterable[Fraction | int] | None) -> list[str | None] | None:
+    """A list of exact values, with null for the Q of an unavailable action."""
+    return (
+        None if numbers is None else [None if each is NO_VALUE else fraction_text(each) for each in numbers]
+    )
 
 
 def size(count: int) -> int | str:

@@ -22,7 +22,9 @@ def planner_text(found: PlannerResult) -> str:
     heading = [
         f"pacmdp {found.version} on {found.model}, with gamma = {show(found.gamma)}",
         f"{found.verdict}: {_reason(found)} the tolerance {_short(found.tolerance)},"
-        f" over the {plural(found.checked_states, 'state')}{reached}",
+        f" over the {plural(found.checked_states, 'state')}{reached}"
+        if found.policy.unavailable_action is None
+        else f"{found.verdict}: the policy plays an action that is not available",
     ]
     several = len(found.all_values) > 1 or len(found.all_policies) > 1
     sections = ["\n".join(map(paragraph, heading))]
@@ -59,6 +61,9 @@ def _value_lines(found: PlannerResult, errors: ValueErrors) -> Iterator[str]:
 
 
 def _policy_lines(found: PlannerResult, policy: PolicyLoss) -> Iterator[str]:
+    if policy.loss is None or policy.start_loss is None:
+        yield f"it plays action {policy.unavailable_action}, which is not available in {_state(found, policy.state)}"
+        return
     if not policy.loss:
         yield "optimal in every state"
         return

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from pacmdp.api.solve import SolveResult
 from pacmdp.reference.exact import fraction_text, show, show_count
+from pacmdp.reference.models.base import NO_VALUE
 from pacmdp.render.documents import Document, size, value, values
 from pacmdp.render.text import blocks, bullets, exact_or_near, paragraph, plural, rounded, table
 
@@ -26,12 +27,16 @@ _LONGEST_MEANING = 40
 def solution_text(found: SolveResult, limit: int) -> str:
     """The start value, then a row for each of the first `limit` states."""
     shown = list(itertools.islice(found.values, limit))
+    lacks_actions = found.actions.size <= _MOST_Q_COLUMNS and any(
+        NO_VALUE in found.q[state] for state in shown
+    )
     return blocks(
         [
             "\n".join(map(paragraph, _summary(found))),
             state_table(found, shown, found.values, found.q, _short, found.optimal_actions, "optimal actions")
             + more_states(len(found.values) - len(shown)),
-            "~ marks a value rounded for display. --json gives every V and Q exactly.",
+            "~ marks a value rounded for display. --json gives every V and Q exactly."
+            + " - marks an unavailable action." * lacks_actions,
             bullets("Notes:", found.notes),
         ]
     )
@@ -87,6 +92,8 @@ def state_table(
 
 
 def _short(number: Fraction) -> str:
+    if number is NO_VALUE:
+        return "-"
     return f"~{rounded(number, 8)}" if exact_or_near(number, 10).startswith("~") else show(number)
 
 

@@ -52,9 +52,14 @@ class Found(NamedTuple):
 
 
 class Search:
-    """What stays the same as the data grow. With `affine` False, only the interval witness is used."""
+    """What stays the same as the data grow. With `affine` False, only the interval witness is used.
 
-    def __init__(self, graph: DrawGraph, gamma: Fraction, *, affine: bool = True) -> None:
+    available: by row and action, those that a planned policy may play. By default all.
+    """
+
+    def __init__(
+        self, graph: DrawGraph, gamma: Fraction, *, affine: bool = True, available: Flags | None = None
+    ) -> None:
         if (
             max(map(abs, graph.rewards)) * max(1, len(graph.levels)) > _LARGEST_VALUE * (1 - gamma)
             or float(gamma) == 1
@@ -63,6 +68,7 @@ class Search:
                 "values", "they are too large for doubles", "Scale the rewards down, or lower gamma."
             )
         self.graph, self._gamma, self._rewards = graph, gamma, Ball.around(graph.rewards)
+        self._available = np.full((graph.end, graph.actions), True) if available is None else available
         paths = count_paths(graph)
         fits = affine and paths * len(graph.levels) <= MAX_LISTED_DRAWS
         listed = fits or paths <= _MAX_LISTED_TRANSITIONS * graph.actions
@@ -76,10 +82,12 @@ class Search:
     def plan(self, box: Box, *, mix: bool = False) -> Found:
         """The policy with the least proved loss, among a few that suit the data."""
         paid = self._rewards.middle
-        greedy = _with_ties_in_order(self._equations.solve(box, at_centre(box), paid))
+        greedy = _with_ties_in_order(self._equations.solve(box, at_centre(box), paid), self._available)
         found = [self.judge(box, greedy.policy)]
         # With thin data, the best policy in the worst model keeps away from what was never tried.
-        cautious = _with_ties_in_order(self._equations.solve(box, at_worst(box), paid)).policy
+        cautious = _with_ties_in_order(
+            self._equations.solve(box, at_worst(box), paid), self._available
+        ).policy
         if not np.array_equal(cautious, greedy.policy):
             attempt = self._by_intervals(box, cautious, found[0].attempts[0].upper)
             if _rank(attempt.proved) < 2 * _rank(found[0].proved):
@@ -149,7 +157,7 @@ class Search:
         q, doubt = greedy.q.reshape(greedy.policy.shape), first[1].reshape(greedy.policy.shape)
         gap = q.max(axis=1, keepdims=True) - q
         weights = np.divide(doubt - gap, doubt + gap, out=np.zeros_like(q), where=doubt > gap)
-        weights = np.maximum(weights, greedy.policy)
+        weights = np.maximum(weights * self._available, greedy.policy)
         shares = np.floor(weights / weights.sum(axis=1, keepdims=True) * MIXING_GRID)
         mixed: Floats = (
             shares + greedy.policy * (MIXING_GRID - shares.sum(axis=1, keepdims=True))
@@ -178,9 +186,9 @@ class Search:
         return np.asarray(shares / (shares.sum() or 1))
 
 
-def _with_ties_in_order(guess: Guess) -> Guess:
+def _with_ties_in_order(guess: Guess, available: Flags) -> Guess:
     """Ties go to the lowest action, and not to rounding. Less is proved of a policy that prefers actions in a cycle."""
-    q = guess.q.reshape(guess.policy.shape)
+    q = np.where(available, guess.q.reshape(guess.policy.shape), -np.inf)
     best = q.max(axis=1, keepdims=True)
     return guess._replace(policy=always((q >= best - _TIE * np.abs(best)).argmax(axis=1), len(q[0])))
 

@@ -16,6 +16,7 @@ from pacmdp.reference.errors import LimitError
 from pacmdp.reference.exact import Rounding, to_decimal
 from pacmdp.reference.models.base import Family, Problem
 from pacmdp.reference.models.views import OutcomeTree, own_tree
+from pacmdp.reference.planning.available import available_flags
 from pacmdp.reference.planning.draw_graph import DrawGraph
 from pacmdp.reference.planning.float_solver import Floats
 from pacmdp.reference.planning.policies import Policy
@@ -54,7 +55,7 @@ class StepData:
         refuse_if_too_large(problem, flat=flat)
         self.graph = DrawGraph(problem, OutcomeTree(problem) if flat else own_tree(problem))
         self.counts = DrawCounts(self.graph, problem.states, m)
-        self._search = Search(self.graph, gamma)
+        self._search = Search(self.graph, gamma, available=available_flags(problem, self.graph.states))
         self._snapshots, self._next_snapshot = deque[tuple[int, list[int]]](maxlen=_CURVE_POINTS), 1
 
     def add(self, step: Step, count: int | None = None) -> None:

@@ -17,6 +17,7 @@ from pacmdp.reference.agents.fast.pel import Likelihood
 from pacmdp.reference.agents.fast.pel_members import Indices, Members
 from pacmdp.reference.agents.fast.pel_plans import Plans
 from pacmdp.reference.algorithms.pel import EliminationAlgorithm
+from pacmdp.reference.planning.available import available_flags
 from pacmdp.reference.planning.float_solver import Floats
 
 Mask: TypeAlias = NDArray[np.bool_]
@@ -135,13 +136,14 @@ class TolerantPlans(Plans):
             tolerance = float(min(self._tolerance / unit, _LARGEST_TOLERANCE))
             slack = _ROUNDING * (size + tolerance)
             v_low, v_high = low[:, place[state]], high[:, place[state]]
+            available = available_flags(members.family, [state])
             return _Bounds(
                 v_low,
                 v_high,
                 tolerance - slack,
                 tolerance + slack,
-                surely_good=v_high[:, None] - q_low <= tolerance - slack,
-                maybe_good=~(v_low[:, None] - q_high > tolerance + slack),
+                surely_good=available & (v_high[:, None] - q_low <= tolerance - slack),
+                maybe_good=available & ~(v_low[:, None] - q_high > tolerance + slack),
             )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cache
 
 from pacmdp.conformance.case import CheckCase
 from pacmdp.conformance.pel.branch import Branch, Tie
@@ -85,7 +86,7 @@ class PelTracker(Tracker):
         self._case, self._parts, self._delta = case, parts, learner.delta
         self._tables = tables_of(case)
         self._likelihood = self._tables.likelihood(parts.likelihood)
-        self._sizes, self._actions = self._tables.members.list_sizes, case.problem.actions.size
+        self._sizes, self._available = self._tables.members.list_sizes, cache(case.problem.available)
         self._branches = [Branch(self._sizes, parts.threshold(self._sizes, self._sizes, self._delta))]
         self._accepted: tuple[Step, list[Branch]] | None = None
         self._emptied = self._eliminated = False
@@ -98,7 +99,9 @@ class PelTracker(Tracker):
             return None
         state, choice, survivors = step.state, step.choice, step.plausible
         fitting = [branch for branch in self._branches if choice in self._allowed(branch, state)]
-        if len(self._allowed_by_any(state)) < self._actions or (survivors is not None and self._eliminated):
+        if len(self._allowed_by_any(state)) < len(self._available(state)) or (
+            survivors is not None and self._eliminated
+        ):
             self.informative += 1
         if not fitting:
             return "action"
@@ -212,8 +215,8 @@ class PelTracker(Tracker):
                 "An observation left no plausible value, and the paper does not say what to do then."
             )
         return Expectation(
-            allowed=tuple(range(self._actions)) if self._emptied else self._allowed_by_any(state),
-            q=plans.q(theta, state),
+            allowed=tuple(self._available(state)) if self._emptied else self._allowed_by_any(state),
+            q=self._case.problem.masked(state, plans.q(theta, state)),
             equation=_EQUATIONS[self._case.algorithm],
             plausible=None if self._emptied else branch.possible(),
             details=tuple(details),

@@ -103,6 +103,7 @@ class Incremental(_Approximate):
             if self._scope == "pair":
                 old = self._table.get(state, self._start)
                 fresh = [*old[:action], fresh[action], *old[action + 1 :]]
+                fresh = [fresh[self.problem.stand_in(state, each)] for each in range(len(fresh))]
             self._table[state] = fresh
 
     def q_values(self, state: int) -> tuple[Fraction, ...]:

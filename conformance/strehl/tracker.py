@@ -74,22 +74,23 @@ class StrehlTracker(Tracker):
         if self._plan != self._acting.updates:
             self._plan, self._views = self._acting.updates, {}
         if (view := self._views.get(state)) is None:
-            q = self._acting.q_values(state)
+            problem = self._parts.case.problem
+            q, available = problem.masked(state, self._acting.q_values(state)), problem.available(state)
             least = max(q) - self._tolerance
             allowed = [action for action, value in enumerate(q) if value >= least]
             doubtful = frozenset[int]()
             if self._narrow is not None and len(allowed) > 1:
                 safe = max(q) - self._narrow
                 doubtful = frozenset(action for action in allowed if q[action] < safe)
-            floats = list(map(float, q))
+            floats = list(problem.masked(state, list(map(float, q)), math.nan))
             if self._parts.untried_first:
-                untried = [action for action in range(len(q)) if not all(self._acting.counts(state, action))]
+                untried = [action for action in available if not all(self._acting.counts(state, action))]
                 allowed = untried or allowed
                 floats = [math.nan if action in untried else value for action, value in enumerate(floats)]
             low, high = self._like_unknown
-            learned = tuple(action for action, value in enumerate(q) if not low <= value <= high)
+            learned = tuple(action for action in available if not low <= q[action] <= high)
             view = self._views[state] = _View(
-                frozenset(allowed), q, tuple(floats), len(allowed) < len(q), learned, doubtful
+                frozenset(allowed), q, tuple(floats), len(allowed) < len(available), learned, doubtful
             )
         return view
 
@@ -158,7 +159,9 @@ class StrehlTracker(Tracker):
             allowed=tuple(sorted(view.allowed)),
             q=view.q,
             equation=_ON_A_TREE if parts.case.on_tree else _EQUATIONS[parts.case.algorithm],
-            counts=tuple(tuple(self._acting.counts(state, action)) for action in range(len(view.q))),
+            counts=parts.case.problem.masked(
+                state, [tuple(self._acting.counts(state, action)) for action in range(len(view.q))], ()
+            ),
             details=tuple(details),
         )
 

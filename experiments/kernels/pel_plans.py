@@ -41,7 +41,9 @@ class _WithoutTwins(Members):
 
     def likelihoods(self, state: int, action: int) -> Mapping[Outcome, Sequence[Sequence[Fraction]]]:
         law = self._original(state, action)
-        if all(law != self._original(state, lower) for lower in range(action)):
+        if all(
+            law != self._original(state, lower) for lower in self.family.available(state) if lower < action
+        ):
             return law
         fine = max(abs(outcome.reward) for outcome in law) or 1
         return {outcome._replace(reward=outcome.reward - fine): own for outcome, own in law.items()}

@@ -24,7 +24,8 @@ from pacmdp.reference.agents.rtdp_ie import GRID, RtdpIe
 from pacmdp.reference.algorithms.base import AgentSettings
 from pacmdp.reference.models.base import Problem
 from pacmdp.reference.models.table import TableModel
-from pacmdp.reference.planning.float_solver import Floats, Integers
+from pacmdp.reference.planning.available import available_flags
+from pacmdp.reference.planning.float_solver import Flags, Floats, Integers
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.step import Step
 
@@ -73,7 +74,10 @@ class _Estimates(NamedTuple):
 
 @dataclass(frozen=True)
 class RtdpKernel(Kernel):
-    """Its learning never ends, so no run is settled and none stops early. The rewards are the `World`'s."""
+    """Its learning never ends, so no run is settled and none stops early. The rewards are the `World`'s.
+
+    available: by row and action. An unavailable action keeps a Q of minus infinity.
+    """
 
     arrays: WorldArrays
     gamma: Fraction
@@ -82,6 +86,7 @@ class RtdpKernel(Kernel):
     rewards: tuple[Fraction, ...]
     entry_kind: Integers
     rule: _UpdateRule
+    available: Flags
 
     def _play(self, seed: int, repetition: int, log: RunLog, stop_early: bool) -> Repetition:
         run, random = self._start(), stream(seed, repetition)
@@ -102,14 +107,14 @@ class RtdpKernel(Kernel):
         pairs, first_q = len(self.arrays.is_mistake), float(self.scale.max_value(self.gamma))
         rows = pairs // self.arrays.actions
         return _Estimates(
-            q=np.full(pairs, first_q),
+            q=np.where(self.available.ravel(), first_q, -np.inf),
             tag=np.ones(pairs, np.uint64),
             rewards_tag=np.zeros(pairs, np.uint64),
             visits=np.zeros(pairs, np.int64),
             seen=np.zeros(len(self.entry_kind), np.int64),
             value=np.append(np.full(rows, first_q), 0.0),
             value_tag=(np.arange(rows + 1) < rows).astype(np.uint64),
-            greedy=np.zeros(rows, np.int64),
+            greedy=self.available.argmax(axis=1),
             place=np.array([0, -1, 0, 0]),
             totals=np.array([0.0, abs(first_q)]),
         )
@@ -117,8 +122,8 @@ class RtdpKernel(Kernel):
     def _exact_actions(self, seed: int, repetition: int) -> Iterator[int]:
         """The reference agent's actions on the same random numbers."""
         world, random = self.arrays, generator(seed, repetition)
-        # The agent reads only the sizes of its model.
-        blank = TableModel([[[(1, 0, 0)]] * world.actions] * (len(world.is_mistake) // world.actions))
+        # The agent reads only the sizes of its model, and which actions each state has.
+        blank = TableModel([[[(1, 0, 0)] if has else None for has in own] for own in self.available.tolist()])
         agent, row = RtdpIe(blank, self.gamma, self.scale, self.beta), -1
         while True:
             stop_if_asked()
@@ -150,7 +155,10 @@ def rtdp_kernel(world: World, problem: Problem, settings: AgentSettings) -> Kern
     steps = 1 + 8 * WORK_IN_A_SLICE // (entries + world.arrays.actions)
     places = (world.arrays.successor % (len(world.states) + 1)).astype(np.uint64)
     rule = _UpdateRule(float(world.gamma), float(beta), 3 * error, fixed, tags, places, steps)
-    return RtdpKernel(world.arrays, world.gamma, scale, beta, world.rewards, world.entry_kind, rule)
+    available = available_flags(problem, world.states)
+    return RtdpKernel(
+        world.arrays, world.gamma, scale, beta, world.rewards, world.entry_kind, rule, available
+    )
 
 
 @inlined

@@ -44,7 +44,7 @@ from pacmdp.experiments.threads import stop_if_asked
 from pacmdp.experiments.world import World, WorldArrays
 from pacmdp.reference.algorithms.base import AgentSettings
 from pacmdp.reference.algorithms.strehl import FIE, FIE0, FactoredAlgorithm
-from pacmdp.reference.models.base import Problem
+from pacmdp.reference.models.base import NO_VALUE, Problem
 from pacmdp.reference.models.views import FlatTree, OutcomeTree
 from pacmdp.reference.planning.draw_graph import DrawGraph
 from pacmdp.reference.planning.float_solver import Floats, Integers
@@ -133,7 +133,10 @@ class StrehlKernel(Kernel):
         ):
             stop_if_asked()
             if (state := int(place[_ASKED])) != _NOTHING:
-                values = exact.q_values(state)
+                available = graph.available[state * arrays.actions :]
+                values = [
+                    q if has else NO_VALUE for q, has in zip(exact.q_values(state), available, strict=False)
+                ]
                 best = max(values)
                 policy.is_best[state] = [each == best for each in values]
                 pairs = state * arrays.actions + np.flatnonzero(policy.is_best[state])

@@ -24,8 +24,9 @@ from pacmdp.reference.exact import ceiling_of_root
 from pacmdp.reference.laws import integer_weights
 from pacmdp.reference.models.trees import Component, VariableDraw
 from pacmdp.reference.models.views import OutcomeTree, ProductTree
+from pacmdp.reference.planning.available import available_flags
 from pacmdp.reference.planning.draw_graph import DrawGraph, mixture
-from pacmdp.reference.planning.float_solver import Floats, Integers
+from pacmdp.reference.planning.float_solver import Flags, Floats, Integers
 from pacmdp.reference.planning.rows import Row
 
 # Unsigned, which spares the inner loops a test for a negative index.
@@ -55,6 +56,7 @@ class GraphArrays(NamedTuple):
     reward_kind: by pair, the kind of its reward.
         If paths pay differently it is the greatest, and only pairs with the same tree share the kind.
     shortfall: by edge, how much less the best path through it pays than the best path through its node.
+    available: by pair, whether the state has the action.
     """
 
     is_product: bool
@@ -70,6 +72,7 @@ class GraphArrays(NamedTuple):
     root: Indices
     reward_kind: Integers
     shortfall: Floats
+    available: Flags
 
 
 @dataclass(frozen=True)
@@ -132,6 +135,7 @@ def compile_graph(world: World, graph: DrawGraph) -> CompiledGraph:
         root=renumbered[graph.root[pairs]],
         reward_kind=np.array([kinds.setdefault(key, len(kinds)) for key in keys]),
         shortfall=np.array(list(map(float, shortfalls))) if shortfalls else np.zeros(len(graph.edge_child)),
+        available=available_flags(world.model, states).ravel(),
     )
     rewards = tuple(key[0] if isinstance(key, tuple) else key for key in kinds)
     terms = sum(int(widths[level.source].max()) + 3 for level in graph.levels)
@@ -447,7 +451,7 @@ class ExactPlan:
         self._version = -1
 
     def q_values(self, state: int) -> tuple[Fraction, ...]:
-        """Q(state, .)."""
+        """Q(state, .). An unavailable action has that of its stand-in."""
         if self._version != self._counts.clock[VERSION]:
             self._version, self._below = self._counts.clock[VERSION], {}
             self._planner.forget()
@@ -456,7 +460,9 @@ class ExactPlan:
     def _rows_of(self, state: int) -> Sequence[Row]:
         stop_if_asked()
         actions = len(self._graph.arrays.root) // self._graph.end
-        return [self._row(pair) for pair in range(state * actions, (state + 1) * actions)]
+        available = self._graph.arrays.available[state * actions : (state + 1) * actions]
+        own = np.where(available, np.arange(actions), available.argmax())
+        return [self._row(state * actions + action) for action in own.tolist()]
 
     def _row(self, pair: int) -> Row:
         graph, counts = self._graph.arrays, self._counts

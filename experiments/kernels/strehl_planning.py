@@ -54,7 +54,7 @@ class BackupRule(NamedTuple):
 class Plan(NamedTuple):
     """A plan in the making.
 
-    value: by node. base: by pair, R - top + bonus, or infinity if it is unknown.
+    value: by node. base: by pair, R - top + bonus, or infinity if it is unknown, or minus that if unavailable.
     q: by pair, before clipping. With the shift in `bounds` added, it is within the error in `bounds`.
     is_open: by state, whether sweeps cover it. The others are held at Vmax, or the plan is out of date.
     states, blocks: those that a sweep visits, as many as `sizes` says. in_use: by source, scratch space.
@@ -118,7 +118,7 @@ def _prepare(
                 bonus = max(bonus, counts.bonus[components[pair, factor]])
             if rules.bonus_ends and is_known(components, counts.samples, rules.m, pair):
                 bonus = 0.0
-            plan.base[pair] = counts.reward[pair] + bonus
+            plan.base[pair] = counts.reward[pair] + bonus if graph.available[pair] else -math.inf
             if plan.base[pair] == math.inf:
                 unknown = 1
                 if backup.ceiling == 0 and state != asked:
@@ -278,15 +278,22 @@ def _ties_with_rivals(
 
 
 @inlined
-def _rank_actions(met: Indices, samples: Integers, least_tried: bool, first: int, rank: Integers) -> int:
+def _rank_actions(
+    met: Indices,
+    samples: Integers,
+    available: NDArray[np.bool_],
+    least_tried: bool,
+    first: int,
+    rank: Integers,
+) -> int:
     """Fill `rank` for the pairs from `first` on, and return the action that would win a tie of all."""
-    favourite, lowest = 0, LARGEST_COUNT
+    favourite, lowest = 0, LARGEST_COUNT + 1
     for action in range(len(rank)):
         fewest, pair = LARGEST_COUNT if least_tried else 0, np.uint64(first + action)
         for place in range(met.shape[1]):
             fewest = min(fewest, samples[met[pair, place]])
         rank[action] = fewest
-        if fewest < lowest:
+        if fewest < lowest and available[pair]:
             favourite, lowest = action, fewest
     return favourite
 
@@ -303,7 +310,9 @@ def choose(
 ) -> int:
     """The agent's action, or `IN_DOUBT`. `rank` is filled with each action's rank in a tie."""
     first = state * backup.actions
-    favourite = first + _rank_actions(counts.met, counts.samples, rules.least_tried, first, rank)
+    favourite = first + _rank_actions(
+        counts.met, counts.samples, graph.available, rules.least_tried, first, rank
+    )
     bonus = counts.reward[favourite]
     for factor in range(graph.components.shape[1]):
         bonus = max(bonus, counts.bonus[graph.components[favourite, factor]])

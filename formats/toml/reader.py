@@ -16,6 +16,7 @@ from pacmdp.formats.toml.syntax import parse
 from pacmdp.formats.toml.values import is_numeric, number, value_of
 from pacmdp.reference.errors import ModelError, located, quoted
 from pacmdp.reference.laws import UserLaw
+from pacmdp.reference.rules.declarations import Term
 from pacmdp.reference.rules.family import RuleFamily
 from pacmdp.reference.rules.model import ANY, RuleModel
 from pacmdp.reference.variables import Value
@@ -90,6 +91,10 @@ def _dynamics(document: Mapping[str, Any], scope: Scope) -> dict[str, Any]:
         "terminal": [
             scope.condition(case, f"terminal, case {count}")
             for count, case in enumerate(document.get("terminal", []), 1)
+        ],
+        "unavailable": [
+            Term(when=scope.condition(case, f"unavailable, case {count}"), value=1)
+            for count, case in enumerate(document.get("unavailable", []), 1)
         ],
     }
 

@@ -133,6 +133,9 @@ _DOCUMENT = _record(
         "next": _either("a table with the rules of each variable", _by_name(_RULES)),
         "reward": _either("a list of terms, such as [ { when = { x = true }, value = 1 } ]", _list(_TERM)),
         "terminal": _either("a list of cases, such as [ { when = { x = true } } ]", _list(_ENDING)),
+        "unavailable": _either(
+            'a list of cases, such as [ { when = { x = 0, move = "left" } } ]', _list(_ENDING)
+        ),
     },
     "state",
     "actions",

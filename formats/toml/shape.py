@@ -10,7 +10,7 @@ from pacmdp.reference.errors import ModelError, quoted, suggest
 
 FORMAT = 1
 MISPLACED = "If it is the top-level key, move it above the first [header]."
-_ITEM_NAMES = {"reward": "term", "terminal": "case", "rules": "rule", "table": "row"}
+_ITEM_NAMES = {"reward": "term", "terminal": "case", "unavailable": "case", "rules": "rule", "table": "row"}
 
 
 def check_shape(document: Mapping[str, Any]) -> None:

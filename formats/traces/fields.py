@@ -138,6 +138,7 @@ class Matcher:
 
     def outcome(self, logged: Logged) -> Outcome:
         """The one outcome that `logged` can be."""
+        self._problem.check_available(logged.state, logged.action)
         possible = self._possible(logged, logged.coupling)
         if not possible:
             raise self._unreachable(logged)

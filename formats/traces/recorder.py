@@ -7,14 +7,17 @@ from pathlib import Path
 from typing import Any, SupportsFloat
 
 import gymnasium
+import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Discrete
+from numpy.typing import NDArray
 
 from pacmdp.formats.traces.writer import Shape, StepWriter, trace_writer
 from pacmdp.reference.environment import Environment, step_of
 from pacmdp.reference.errors import InputError, LimitError, ModelError, quoted
 from pacmdp.reference.exact import exact
 from pacmdp.reference.models.base import Model
+from pacmdp.reference.planning.available import available_flags
 from pacmdp.reference.step import Step
 from pacmdp.reference.variables import Space
 
@@ -24,7 +27,10 @@ MAX_DISCRETE = 2**63 - 1
 
 
 class ModelEnv(gymnasium.Env[int, int]):
-    """Samples `model` exactly. Rewards are floats; `info["coupling"]` has any coupling values, by name."""
+    """Samples `model` exactly. Rewards are floats; `info["coupling"]` has any coupling values, by name.
+
+    Where states lack actions, `info["action_mask"]` flags those that the new state has, as in Gymnasium's Taxi.
+    """
 
     def __init__(self, model: Model) -> None:
         if max(model.states.size, model.actions.size) > MAX_DISCRETE:
@@ -44,17 +50,29 @@ class ModelEnv(gymnasium.Env[int, int]):
         if seed is not None:
             self._generator.seed(seed)
         self._state = self._world.reset()
-        return self._state, {}
+        return self._state, self._mask_info(self._state)
 
     def step(self, action: int) -> tuple[int, float, bool, bool, Info]:
         if self._state is None:
             raise ResetNeeded("Call reset() before the first step, and after an episode ends.")
         action = _index(action, self.model.actions.size, "action")
+        self.model.check_available(self._state, action)
         step = self.last_step = step_of(self._state, action, self._world.step(self._state, action))
         self._state = None if step.terminated else step.next_state
         coupling = self.model.coupling
         info = {"coupling": coupling.assignment(step.coupling)} if coupling.variables else {}
-        return step.next_state, float(step.reward), step.terminated, False, info
+        return (
+            step.next_state,
+            float(step.reward),
+            step.terminated,
+            False,
+            info | self._mask_info(step.next_state),
+        )
+
+    def _mask_info(self, state: int) -> dict[str, NDArray[np.int8]]:
+        if not self.model.restricts_actions:
+            return {}
+        return {"action_mask": available_flags(self.model, [state])[0].astype(np.int8)}
 
 
 class _Indices:

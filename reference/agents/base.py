@@ -40,7 +40,7 @@ class Agent(ABC):
         """How far learning has come: the components or pairs that are known, or the values eliminated."""
 
     def q_values(self, state: int) -> tuple[Fraction, ...] | None:
-        """The agent's value of each action, in the model's units, if it keeps any."""
+        """The agent's value of each action, in the model's units, if it keeps any. An unavailable one has -inf."""
         return None
 
     def plausible(self) -> tuple[tuple[int, ...], ...] | None:

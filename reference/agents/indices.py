@@ -15,15 +15,22 @@ def check_state(problem: Problem, state: int) -> None:
 
 
 def check_step(problem: Problem, step: Step) -> None:
-    """Refuse a step with an index that `problem` does not have."""
+    """Refuse a step with an index that `problem` does not have, or with an unavailable action."""
     state, action, after, coupling = step.state, step.action, step.next_state, step.coupling
     states, actions, couplings = problem.states.size, problem.actions.size, problem.coupling.size
     # This runs at every step, so the usual case makes no call.
-    if type(state) is type(action) is type(after) is type(coupling) is int and (
-        0 <= state < states and 0 <= action < actions and 0 <= after < states and 0 <= coupling < couplings
+    if not (
+        type(state) is type(action) is type(after) is type(coupling) is int
+        and (
+            0 <= state < states
+            and 0 <= action < actions
+            and 0 <= after < states
+            and 0 <= coupling < couplings
+        )
     ):
-        return
-    checked_index(state, states, "state")
-    checked_index(action, actions, "action")
-    checked_index(after, states, "next_state")
-    checked_index(coupling, couplings, "coupling")
+        checked_index(state, states, "state")
+        checked_index(action, actions, "action")
+        checked_index(after, states, "next_state")
+        checked_index(coupling, couplings, "coupling")
+    if problem.restricts_actions:
+        problem.check_available(int(state), int(action))

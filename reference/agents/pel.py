@@ -52,7 +52,7 @@ class ParameterElimination(Agent):
         optimistic = [theta for theta, value in values.items() if value == greatest]
         # 3. Act as an optimal policy of that parameter does.
         actions = {a for theta in optimistic for a in self.solution(theta, state).optimal_actions(state)}
-        return tuple(sorted(actions))
+        return self.family.only_available(state, sorted(actions))
 
     def observe(self, step: Step) -> None:
         check_step(self.family, step)

@@ -18,7 +18,7 @@ from pacmdp.reference.agents.base import Agent
 from pacmdp.reference.agents.indices import check_state, check_step
 from pacmdp.reference.errors import LimitError
 from pacmdp.reference.exact import ceiling_of_root, exact, show_count
-from pacmdp.reference.models.base import Problem
+from pacmdp.reference.models.base import NO_VALUE, Problem
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.settings import not_negative, read_gamma
 from pacmdp.reference.step import Step
@@ -87,10 +87,10 @@ class RtdpIe(Agent):
 
     def _q_of(self, state: int) -> tuple[int, ...]:
         check_state(self._problem, state)
-        return self._q.get(state, self._initial_q)
+        return self._q.get(state) or self._problem.masked(state, self._initial_q)
 
     def q_values(self, state: int) -> tuple[Fraction, ...]:
-        return tuple(Fraction(value, GRID) for value in self._q_of(state))
+        return tuple(NO_VALUE if value == NO_VALUE else Fraction(value, GRID) for value in self._q_of(state))
 
     def copy(self) -> Self:
         twin = copy.copy(self)

@@ -21,7 +21,7 @@ Nothing here is cached. `fast/strehl.py` has the agents that commands run, which
 
 import copy
 import math
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Self, TypeAlias
 
@@ -154,16 +154,19 @@ class FRmaxAgent(Agent):
         return self.empirical_row(state, action, self.estimate)._replace(reward=total / count)
 
     def rows(self, state: int) -> list[Row]:
-        """The equations of each action of `state`."""
-        return [self.row(state, action) for action in range(self.problem.actions.size)]
+        """The equations of each action of `state`. One that it lacks repeats its stand-in's, and is not optimistic."""
+        actions: Iterable[int] = range(self.problem.actions.size)
+        if self.problem.restricts_actions:
+            actions = [self.problem.stand_in(state, action) for action in actions]
+        return [self.row(state, action) for action in actions]
 
     def q_values(self, state: int) -> tuple[Fraction, ...]:
         check_state(self.problem, state)
         table = {each: self.rows(each) for each in range(self.problem.states.size)}
         if self.ceiling is None:
-            return solve_table(table, self.gamma).q(state)
+            return self.problem.masked(state, solve_table(table, self.gamma).q(state))
         values, _ = solve_clipped(table, self.gamma, self.ceiling, frozenset(), {})
-        return tuple(min(values.backup(row), self.ceiling) for row in table[state])
+        return self.problem.masked(state, [min(values.backup(row), self.ceiling) for row in table[state]])
 
     def allowed_actions(self, state: int) -> tuple[int, ...]:
         q = self.q_values(state)

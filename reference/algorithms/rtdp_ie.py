@@ -32,7 +32,7 @@ class RTDPIE(Algorithm):
         return RtdpIe(problem, gamma, scale, *self.beta)
 
     def to_learn(self, problem: Problem) -> int:
-        return problem.states.size * problem.actions.size
+        return problem.pair_count()
 
     @property
     def missing(self) -> tuple[str, ...]:

@@ -79,7 +79,7 @@ class FactoredAlgorithm(Algorithm):
 
     def to_learn(self, problem: Problem) -> int:
         if self.flat or problem.is_flat:
-            return problem.states.size * problem.actions.size
+            return problem.pair_count()
         return self.tree(problem).structure().N
 
     @property

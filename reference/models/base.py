@@ -8,23 +8,30 @@ A state may lack some actions. The laws and rewards of such a pair are those of 
 stay rectangular and the papers' proofs apply. Whatever chooses, counts or reports an action uses `available`.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from pacmdp.reference import laws
-from pacmdp.reference.errors import ModelError
-from pacmdp.reference.exact import Number
+from pacmdp.reference.errors import ImpossibleObservationError, ModelError
+from pacmdp.reference.exact import Number, brief
 from pacmdp.reference.models.trees import StepTree
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.settings import read_gamma
 from pacmdp.reference.structure import Structure
 from pacmdp.reference.variables import Space, checked_index
 
+T = TypeVar("T")
+
 END = -1
+# The Q that is reported for an unavailable action. It compares with fractions, and no maximum picks it.
+NO_VALUE: Any = -math.inf
 # Next states, an integer weight for each, and the total that turns the weights into probabilities.
 Weights = tuple[Sequence[int], Sequence[int], int]
+_SHOWN_ACTIONS = 5
+_LONGEST_NAME = 120
 
 
 class Outcome(NamedTuple):
@@ -109,6 +116,30 @@ class Problem(ABC):
         available = self.available(state)
         return action if action in available else available[0]
 
+    def masked(self, state: int, values: Sequence[T], missing: T = NO_VALUE) -> tuple[T, ...]:
+        """`values`, one for each action, with `missing` for those that `state` lacks."""
+        if not self.restricts_actions:
+            return tuple(values)
+        available = set(self.available(state))
+        return tuple(value if action in available else missing for action, value in enumerate(values))
+
+    def only_available(self, state: int, actions: Sequence[int]) -> tuple[int, ...]:
+        """Those of `actions` that `state` has."""
+        if not self.restricts_actions:
+            return tuple(actions)
+        return tuple(action for action in actions if self.stand_in(state, action) == action)
+
+    def check_available(self, state: int, action: int) -> None:
+        """Refuse a step that takes an unavailable action."""
+        if self.restricts_actions and self.stand_in(state, action) != action:
+            available = self.available(state)
+            shown = ", ".join(_named(self.actions, each) for each in available[:_SHOWN_ACTIONS])
+            raise ImpossibleObservationError(
+                "",
+                f"action {_named(self.actions, action)} is not available in state {_named(self.states, state)}",
+                f"That state has {shown}{' and others' if available[_SHOWN_ACTIONS:] else ''}.",
+            )
+
     def pairs(self) -> Iterator[tuple[int, int]]:
         """Every available (state, action)."""
         return ((state, action) for state in range(self.states.size) for action in self.available(state))
@@ -118,6 +149,11 @@ class Problem(ABC):
         if not self.restricts_actions:
             return self.states.size * self.actions.size
         return sum(len(self.available(state)) for state in range(self.states.size))
+
+    @property
+    def pair_count_is_exact(self) -> bool:
+        """False where `pair_count` is only an upper bound."""
+        return True
 
     def _check_pair(self, state: int, action: int) -> None:
         checked_index(state, self.states.size, "state")
@@ -242,10 +278,16 @@ class Family(Problem):
         return self.member(self.actual)
 
 
+def _named(space: Space, index: int) -> str:
+    """An index for a message, with its meaning if that says more."""
+    number, meaning = brief(index), space.describe(index)
+    return number if meaning in ("", number) or len(meaning) > _LONGEST_NAME else f"{number} ({meaning})"
+
+
 def no_action(state: str) -> ModelError:
     """The error for a state, given by its description, in which nothing can be done."""
     return ModelError(
-        f"state {state}",
+        f"state {state}" if len(state) <= 1000 else f"state {state[:1000]}...",
         "no action is available",
         "Give it one. Where nothing more can happen, that is an action that stays and pays 0.",
     )

@@ -75,6 +75,10 @@ class ListedFamily(Family):
     def pair_count(self) -> int:
         return self._members[0].pair_count()
 
+    @property
+    def pair_count_is_exact(self) -> bool:
+        return self._members[0].pair_count_is_exact
+
     def member(self, parameter: int) -> Model:
         return self._members[checked_index(parameter, self.parameters.size, "parameter")]
 

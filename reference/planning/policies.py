@@ -10,6 +10,7 @@ from typing import TypeAlias
 from flint import fmpz
 
 from pacmdp.reference.errors import LimitError
+from pacmdp.reference.models.base import Problem
 from pacmdp.reference.planning.rows import Row, Table
 from pacmdp.reference.planning.solver import Values, solve_table
 
@@ -25,6 +26,15 @@ def policy_values(table: Table, policy: Policy, gamma: Fraction, horizon: int | 
     """V^pi(s), or with a horizon V^pi(s, H): the expected sum of gamma^t r_t over t < H."""
     followed = {state: [followed_row(rows, policy[state])] for state, rows in table.items()}
     return solve_table(followed, gamma) if horizon is None else horizon_values(followed, gamma, horizon)
+
+
+def unavailable_choice(policy: Policy, model: Problem) -> tuple[int, int] | None:
+    """The first state where `policy` may play an unavailable action, with that action."""
+    for state, choice in policy.items() if model.restricts_actions else ():
+        for action in choice if isinstance(choice, Mapping) else [choice]:
+            if model.stand_in(state, action) != action:
+                return state, action
+    return None
 
 
 def followed_row(rows: Sequence[Row], choice: int | Mapping[int, Fraction]) -> Row:

@@ -61,15 +61,16 @@ def _refine(network: Network, cell: Cell, draw: Draw, budget: Budget) -> Iterato
 
 
 def situations(network: Network, targets: Sequence[int], budget: Budget) -> Iterator[Context]:
-    """A pair for each way in which the draws `targets` can behave. Parameters stand at their first values."""
+    """An available pair for each way in which the draws `targets` can behave, at the first parameters."""
     slots = network.slots
     read = {slot for target in network.with_couplings(targets) for slot in network.draws[target].reads}
     for cell in cells(network, targets, budget):
-        example = {slot: lowest(cell.box[slot]) if slot in cell.box else 0 for slot in read}
         given = cell.given(network)
-        yield from variations(
-            example, given, (members(allowed(cell.box, s, slots.sizes)) for s in given), budget
-        )
+        for box in network.availability.pieces([cell.box], given):
+            example = {slot: lowest(box[slot]) if slot in box else 0 for slot in read}
+            yield from variations(
+                example, given, (members(allowed(box, s, slots.sizes)) for s in given), budget
+            )
 
 
 def variations(

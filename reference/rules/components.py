@@ -1,13 +1,17 @@
 """Strehl's dependency function of a rule-based model, and counts that need no list of its states.
 
 A factor's identifier is its candidate rules with the values that they are `given`. Probabilities
-play no part: two rules that happen to agree are still two components.
+play no part: two rules that happen to agree are still two components. Only those that an available pair uses count.
 """
 
+import itertools
+import math
 from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 
-from pacmdp.reference.errors import NoGuaranteeError, quoted
-from pacmdp.reference.rules.boxes import Box, Budget, Context, disjoint_projection, members, volume
+from pacmdp.reference.errors import LimitError, NoGuaranteeError, quoted
+from pacmdp.reference.rules.availability import MAX_LISTED_PAIRS
+from pacmdp.reference.rules.boxes import Box, Budget, Context, allowed, disjoint_projection, members, volume
 from pacmdp.reference.rules.cells import Cell, cells, conditionals, possible_laws
 from pacmdp.reference.rules.declarations import Term
 from pacmdp.reference.rules.draws import MAX_STEPS, Case, Draw
@@ -46,14 +50,10 @@ def count_rule_components(network: Network) -> list[int]:
     slots = network.slots
     return [
         sum(
-            volume(piece)
-            for case, boxes in zip(draw.cases, draw.regions(), strict=False)
-            for piece in disjoint_projection(
-                boxes,
-                [slot for slot in case.given if slot not in slots.parameters],
-                slots.sizes,
-                _budget(draw),
+            _values(
+                network, boxes, [slot for slot in case.given if slot not in slots.parameters], _budget(draw)
             )
+            for case, boxes in zip(draw.cases, draw.regions(), strict=False)
         )
         for draw in network.draws.values()
     ]
@@ -102,12 +102,31 @@ def _count(network: Network, draw: Draw) -> int:
     for box, candidates in cells(network, [draw.slot], budget):
         boxes_by_rules.setdefault(candidates, []).append(box)
     return sum(
-        volume(piece)
+        _values(network, boxes, Cell({}, candidates).given(network), budget)
         for candidates, boxes in boxes_by_rules.items()
-        for piece in disjoint_projection(
-            boxes, Cell({}, candidates).given(network), network.slots.sizes, budget
-        )
     )
+
+
+def _values(network: Network, boxes: Sequence[Box], slots: Sequence[int], budget: Budget) -> int:
+    """How many joint values `slots` take at the available pairs of `boxes`."""
+    sizes, pieces = network.slots.sizes, network.availability.cover(boxes, slots)
+    if len(boxes) == 1:  # Its pieces were cut apart along these very slots.
+        return sum(volume({slot: allowed(piece, slot, sizes) for slot in slots}) for piece in pieces)
+    if len(pieces) > len(boxes) and math.prod(sizes[slot] for slot in slots) <= MAX_LISTED_PAIRS:
+        listed = (itertools.product(*(members(allowed(each, s, sizes)) for s in slots)) for each in pieces)
+        return len(set(itertools.chain.from_iterable(listed)))
+    with suppress(LimitError):
+        if pieces != boxes:
+            return sum(map(volume, disjoint_projection(pieces, slots, sizes, Budget(MAX_STEPS, "", ""))))
+    return sum(map(volume, disjoint_projection(boxes, slots, sizes, budget)))
+
+
+def usable_cases(network: Network, draw: Draw) -> Sequence[Case]:
+    """The rules that can fire at an available pair."""
+    if not network.availability.terms:
+        return draw.cases
+    regions = zip(draw.cases, draw.regions(), strict=False)
+    return [case for case, boxes in regions if network.availability.cover(boxes, ())]
 
 
 def _require_independent_factors(network: Network) -> None:

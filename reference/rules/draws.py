@@ -7,6 +7,7 @@ from pacmdp.reference import laws
 from pacmdp.reference.chances import Chance, Form, names_in, value_of
 from pacmdp.reference.errors import ModelError, quoted
 from pacmdp.reference.exact import whole
+from pacmdp.reference.rules.availability import Availability
 from pacmdp.reference.rules.boxes import Box, Budget, Context, contains, lowest, split
 from pacmdp.reference.rules.declarations import Rule
 from pacmdp.reference.rules.slots import Slots
@@ -109,7 +110,7 @@ class Case:
 class Draw:
     """The rules of one variable. A state variable that no rule matches keeps its value."""
 
-    def __init__(self, slot: int, rules: Sequence[Rule], slots: Slots) -> None:
+    def __init__(self, slot: int, rules: Sequence[Rule], slots: Slots, availability: Availability) -> None:
         self.slot = slot
         self._slots = slots
         readable = [slots.parameters, slots.state, slots.action]
@@ -128,6 +129,8 @@ class Draw:
             for number, rule in enumerate(rules, 1)
         ]
         *_, unmatched = self.regions()
+        if slot in slots.coupling:  # It needs no rule where the action is unavailable.
+            unmatched = list(availability.cover(unmatched, ()))
         if unmatched:
             self.cases.append(self._persistence(unmatched[0], readable))
         self.reads = frozenset().union(*(case.reads for case in self.cases))

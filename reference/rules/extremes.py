@@ -1,7 +1,8 @@
 """The least and greatest value of a sum of reward terms, by eliminating one variable at a time.
 
 The result is exact while the tables stay small. Past that a table is split, or a term is replaced
-by its own bounds; either can only widen the range. Every variable is taken to be free.
+by its own bounds; either can only widen the range. Every variable is taken to be free, except that unavailable pairs
+are fined so heavily that no extreme lies there.
 """
 
 import itertools
@@ -25,9 +26,11 @@ class _Table(NamedTuple):
     entries: Mapping[tuple[int, ...], Fraction]
 
 
-def sum_range(summands: Sequence[Summand], sizes: Sequence[int]) -> RewardScale:
-    """A range that holds the sum of `summands` at every assignment."""
-    choices = _distinct_positions(summands, sizes)
+def sum_range(
+    summands: Sequence[Summand], sizes: Sequence[int], unavailable: Sequence[Summand] = ()
+) -> RewardScale:
+    """A range that holds the sum of `summands` at every assignment where no `unavailable` term pays."""
+    choices = _distinct_positions([*summands, *unavailable], sizes)
     chosen = {slot: mask_of(positions) for slot, positions in choices.items()}
     # Terms over the same variables share a table, and each visits only the rows where it is paid.
     sums: dict[tuple[int, ...], dict[tuple[int, ...], Fraction]] = {}
@@ -50,7 +53,40 @@ def sum_range(summands: Sequence[Summand], sizes: Sequence[int]) -> RewardScale:
                 summand.where, "it has too many cases to enumerate", "Split it, or give its bounds."
             )
     tables = [_Table(scope, entries) for scope, entries in sums.items()]
-    return RewardScale(low + _extreme(tables, choices, min), high + _extreme(tables, choices, max))
+    raised, lowered = _fines(unavailable, tables, choices)
+    return RewardScale(
+        low + _extreme([*tables, *raised], choices, min), high + _extreme([*tables, *lowered], choices, max)
+    )
+
+
+def _fines(
+    unavailable: Sequence[Summand], tables: Sequence[_Table], choices: Mapping[int, Sequence[int]]
+) -> tuple[list[_Table], list[_Table]]:
+    """Tables that add, and tables that take off, the whole spread of `tables` wherever a term pays.
+
+    Terms past the limit on entries are left out, which can only widen the range.
+    """
+    if not unavailable:
+        return [], []
+    barred: dict[tuple[int, ...], dict[tuple[int, ...], bool]] = {}
+    room = MAX_TABLE
+    for term in unavailable:
+        scope = tuple(term.reads)
+        if (size := math.prod(len(choices[slot]) for slot in scope)) <= room:
+            room -= size
+            own = barred.setdefault(scope, {})
+            for row in itertools.product(*(choices[slot] for slot in scope)):
+                own[row] = own.get(row) or bool(term.amount(dict(zip(scope, row, strict=True))))
+    zero = Fraction(0)
+    spread = sum((max(table.entries.values()) - min(table.entries.values()) for table in tables), zero)
+    raised, lowered = (
+        [
+            _Table(scope, {row: fine if pays else zero for row, pays in own.items()})
+            for scope, own in barred.items()
+        ]
+        for fine in (spread, -spread)
+    )
+    return raised, lowered
 
 
 def _distinct_positions(summands: Sequence[Summand], sizes: Sequence[int]) -> dict[int, Sequence[int]]:

@@ -45,7 +45,11 @@ class RuleProblem(Problem):
         return self._system.network.availability.stand_in(state, action) if self.restricts_actions else action
 
     def pair_count(self) -> int:
-        return self.states.size * self.actions.size
+        return self._system.network.availability.pair_count or self.states.size * self.actions.size
+
+    @property
+    def pair_count_is_exact(self) -> bool:
+        return self._system.network.availability.pair_count is not None
 
     def structure(self) -> Structure:
         return self._system.structure
@@ -158,7 +162,7 @@ class RuleModel(RuleMember):
     parameters: unknowns, which rules name in `given`. Each is "any", for any chance from 0 to 1, or has a list
         of values. Rules that give outcomes the chances p and 1 - p share one component, wherever they are.
     actual: the true value of each. Bounds do not need it.
-    check_laws: False puts off evaluating each law until it is used.
+    check_laws: False puts off evaluating each law until it is used, and likewise the check that a state has an action.
     """
 
     def __init__(

@@ -42,7 +42,10 @@ class Network:
         self.availability = Availability(unavailable, self.slots, self.states, self.actions)
         rules = [*(rules for _, rules in coupling.values()), *(next_rules.get(name, ()) for name in state)]
         drawn = (*self.slots.coupling, *self.slots.next)
-        self.draws = {slot: Draw(slot, own, self.slots) for slot, own in zip(drawn, rules, strict=True)}
+        self.draws = {
+            slot: Draw(slot, own, self.slots, self.availability)
+            for slot, own in zip(drawn, rules, strict=True)
+        }
         self.has_laws = all(draw.has_laws for draw in self.draws.values())
 
     def context(self, parameter: int, state: int, action: int) -> Context:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 
-from pacmdp.reference.errors import LimitError, ModelError
+from pacmdp.reference.errors import InputError, LimitError, ModelError
 from pacmdp.reference.models.base import Outcome
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.rules.boxes import Budget, Context, contains
@@ -46,6 +46,7 @@ class System:
         A law that reads a parameter on no grid is evaluated as an expression, and at the parameters `truth`.
         """
         network, self.laws_checked = self.network, True
+        network.availability.check_states()
         actual = dict(enumerate(network.parameters.positions(truth)))
         for draw in network.draws.values():
             if all(case.has_law for case in draw.cases) and any(case.varies for case in draw.cases):
@@ -66,8 +67,17 @@ class System:
 
     @cached_property
     def reward_cover(self) -> RewardScale | None:
-        """A range for the reward over all pairs, coupling values and next states, possible or not."""
-        return None if self._summands is None else sum_range(self._summands, self.network.slots.sizes)
+        """A range for the reward over available pairs, and all coupling values and next states, possible or not."""
+        if self._summands is None:
+            return None
+        sizes, unavailable = self.network.slots.sizes, self.network.availability.terms
+        wide = sum_range(self._summands, sizes)
+        if unavailable and wide.width:
+            with suppress(InputError):
+                # Larger tables may have had to be split, so either range can be the better one.
+                narrow = sum_range(self._summands, sizes, unavailable)
+                return RewardScale(max(wide.low, narrow.low), min(wide.high, narrow.high))
+        return wide
 
     @property
     def summands(self) -> Sequence[Summand]:

@@ -22,7 +22,7 @@ from pacmdp.reference.models.trees import Component, Law, Leaf, LeafParts, Node,
 from pacmdp.reference.models.views import leaf_of
 from pacmdp.reference.rules.boxes import Budget, Context, Memo, contains
 from pacmdp.reference.rules.cells import conditionals, possible_values
-from pacmdp.reference.rules.components import count_rule_components, most_at_once
+from pacmdp.reference.rules.components import count_rule_components, most_at_once, usable_cases
 from pacmdp.reference.rules.draws import Case, Draw
 from pacmdp.reference.rules.network import Network
 from pacmdp.reference.rules.system import MAX_CHECKED_LAWS, System
@@ -243,11 +243,10 @@ class RuleTree(StepTree):
 
     def _most_values(self, draw: Draw) -> int:
         """The largest support among the variable's laws, or a bound on it if that cannot be found."""
-        size = max(len(case.constant or ()) or case.most_values for case in draw.cases)
-        most = max(
-            (len(case.constant or ()) if case.has_law else case.most_values) or 1 for case in draw.cases
-        )
-        if most == size or not any(case.varies for case in draw.cases):
+        cases = usable_cases(self._network, draw)
+        size = max(len(case.constant or ()) or case.most_values for case in cases)
+        most = max((len(case.constant or ()) if case.has_law else case.most_values) or 1 for case in cases)
+        if most == size or not any(case.varies for case in cases):
             return most
         budget = Budget(
             MAX_CHECKED_LAWS if self._system.laws_checked else _MAX_UNCHECKED_LAWS, draw.where, ""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pacmdp.reference.agents.fast.pel_members import Indices, Members
+from pacmdp.reference.planning.available import available_flags
 from pacmdp.reference.planning.float_solver import Floats, ListedMoves, scaled, solve_floats
 
 _ENTRIES_IN_A_BATCH = 2**17
@@ -39,6 +40,7 @@ def estimate(members: Members, gamma: Fraction, states: Sequence[int]) -> Estima
     factors = [
         np.array([[p.numerator / p.denominator for p in row] for row in rows]).T for rows in by_component
     ]
+    unavailable = np.flatnonzero(~available_flags(members.family, states))
 
     def of_batch(parameters: slice) -> Estimates:
         chances = np.ones((len(range(members.size)[parameters]), len(outcomes)))
@@ -47,6 +49,7 @@ def estimate(members: Members, gamma: Fraction, states: Sequence[int]) -> Estima
         moves = ListedMoves(len(states), lengths, successors, chances * continues)
         moves.roundings += 2 * len(factors)
         rewards = np.add.reduceat(chances * paid, np.cumsum(lengths) - lengths, axis=1)
+        rewards[:, unavailable] = -np.inf
         found = solve_floats(moves, rewards.reshape(len(chances), len(states), -1), gamma)
         best, error = found.values, found.error[:, None]
         action = np.where(found.contenders.sum(axis=2) == 1, found.q.argmax(axis=2), -1)

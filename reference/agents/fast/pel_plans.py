@@ -42,7 +42,11 @@ class Plans:
         """Every action that is optimal in `state` under `parameter`."""
         region = self._region(state)
         action = int(region.estimates.action[parameter, region.place[state]])
-        return (action,) if action >= 0 else self._solution(parameter, state).optimal_actions(state)
+        if action >= 0:
+            return (action,)
+        return self.members.family.only_available(
+            state, self._solution(parameter, state).optimal_actions(state)
+        )
 
     def optimistic(self, parameters: Indices, state: int) -> list[int]:
         """Each of `parameters` that maximises V*_theta(s)."""

@@ -181,7 +181,7 @@ class FastFRmax(FRmaxAgent):
     def q_values(self, state: int) -> tuple[Fraction, ...]:
         check_state(self.problem, state)
         if state not in self._q:
-            self._q[state] = self.planner.q_values(state, self.rows)
+            self._q[state] = self.problem.masked(state, self.planner.q_values(state, self.rows))
         return self._q[state]
 
     def allowed_actions(self, state: int) -> tuple[int, ...]:
