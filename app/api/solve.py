@@ -11,7 +11,7 @@ from pacmdp.api.inputs import ModelSource, as_problem, discount_of
 from pacmdp.api.policy import PolicySource, read_policy
 from pacmdp.reference.display import Displayed
 from pacmdp.reference.exact import Number, exact, whole
-from pacmdp.reference.models.base import Family, acting_model
+from pacmdp.reference.models.base import Family, Problem, acting_model
 from pacmdp.reference.planning.policies import Policy, followed_row, horizon_values, policy_values
 from pacmdp.reference.planning.rows import Table
 from pacmdp.reference.planning.solver import Values, solve_table
@@ -135,7 +135,7 @@ def solve(
         parameter=problem.actual if isinstance(problem, Family) else None,
         policy=followed,
         values=values,
-        q=_LazyQ(table, lambda state: actual.masked(state, q[state])),
+        q=_LazyQ(table, partial(_masked, actual, q)) if actual.restricts_actions else q,
         optimal_actions=optimal_actions,
         start_value=sum((chance * values[state] for state, chance in actual.start.items()), Fraction(0)),
         start=actual.start,
@@ -143,6 +143,10 @@ def solve(
         actions=actual.actions,
         notes=problem.notes,
     )
+
+
+def _masked(model: Problem, q: Mapping[int, ActionValues], state: int) -> ActionValues:
+    return model.masked(state, q[state])
 
 
 def _optimum(

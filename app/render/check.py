@@ -66,7 +66,7 @@ def numbers_text(numbers: Sequence[int]) -> str:
 
 def _divergence(found: FirstDivergence) -> Iterator[str]:
     step, expected, problem = found.observed, found.expected, found.problem
-    barred = "available" if expected.q[step.choice] is NO_VALUE else "allowed"
+    barred = "available" if expected.q[step.choice] == NO_VALUE else "allowed"
     wrong = {
         "action": f"chose action {step.choice}, which is not {barred}",
         "q": "reported Q values that are off by more than the tolerance",

@@ -28,7 +28,7 @@ def value(number: Fraction | int | None) -> str | None:
 def values(numbers: Iterable[Fraction | int] | None) -> list[str | None] | None:
     """A list of exact values, with null for the Q of an unavailable action."""
     return (
-        None if numbers is None else [None if each is NO_VALUE else fraction_text(each) for each in numbers]
+        None if numbers is None else [None if each == NO_VALUE else fraction_text(each) for each in numbers]
     )
 
 
@@ -37,7 +37,7 @@ def size(count: int) -> int | str:
     return count if count <= _LARGEST_SAFE_INTEGER else fraction_text(count)
 
 
-def ends(scale: RewardScale | None) -> list[str] | None:
+def ends(scale: RewardScale | None) -> list[str | None] | None:
     """A reward range."""
     return None if scale is None else values((scale.low, scale.high))
 

@@ -92,7 +92,7 @@ def state_table(
 
 
 def _short(number: Fraction) -> str:
-    if number is NO_VALUE:
+    if number == NO_VALUE:
         return "-"
     return f"~{rounded(number, 8)}" if exact_or_near(number, 10).startswith("~") else show(number)
 

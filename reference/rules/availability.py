@@ -6,11 +6,11 @@ Nothing is listed. A box is cut along the variables that the conditions read, un
 import math
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from pacmdp.reference.errors import InputError, LimitError, ModelError, quoted
 from pacmdp.reference.models.base import no_action
-from pacmdp.reference.rules.boxes import Box, Budget, Memo, allowed, lowest, members, split
+from pacmdp.reference.rules.boxes import Box, Budget, Context, Memo, allowed, lowest, members, split
 from pacmdp.reference.rules.declarations import Term
 from pacmdp.reference.rules.slots import Slots
 from pacmdp.reference.rules.terms import Summand
@@ -21,7 +21,6 @@ MAX_LISTED_PAIRS = 2**18
 _STEPS_ON_BOXES = 3_000_000
 _STEPS_ON_FUNCTIONS = 200_000
 _LEAST_STEPS = 2_000
-_REMEMBERED = 2**16
 
 
 class Availability:
@@ -38,12 +37,21 @@ class Availability:
             for k, term in enumerate(unavailable, 1)
         ]
         self._amounts = {term: Memo(term.amount, term.reads) for term in self.terms}
-        self.available = lru_cache(_REMEMBERED)(self._available)
-        self.stand_in = lru_cache(_REMEMBERED)(self._stand_in)
+        self._by_state = Memo(self._list_actions, [0])
+        self._by_pair = Memo(self._find_stand_in, [0, 1])
 
     # One state.
 
-    def _available(self, state: int) -> Sequence[int]:
+    def available(self, state: int) -> Sequence[int]:
+        """See `Problem.available`."""
+        return self._by_state.at({0: state})
+
+    def stand_in(self, state: int, action: int) -> int:
+        """See `Problem.stand_in`."""
+        return self._by_pair.at({0: state, 1: action})
+
+    def _list_actions(self, key: Context) -> Sequence[int]:
+        (state,) = key.values()
         if self._actions.size > MAX_LISTED_PAIRS:
             raise LimitError(
                 "actions",
@@ -54,7 +62,8 @@ class Availability:
             return found
         raise no_action(self._states.describe(state))
 
-    def _stand_in(self, state: int, action: int) -> int:
+    def _find_stand_in(self, key: Context) -> int:
+        state, action = key.values()
         return action if action in self._among(state, [action]) else self.available(state)[0]
 
     def _among(self, state: int, actions: Iterable[int]) -> Iterator[int]:

@@ -186,7 +186,7 @@ def test_certificates_play_available_actions_and_hold(tmp_path, seed, mix):
 def test_calibrate_ignores_an_action_that_no_state_has():
     laws = [[(F(1, 2), 0, 1), (F(1, 2), 0, 0)], [(F(1, 4), 0, 1), (F(3, 4), 0, 0)]]
     options = {"epsilon": 0.1, "delta": 0.2, "draws": 200, "workers": 1}
-    for steps in (None, 300):
+    for steps in (None, 2000):
         lacking, whole = (
             pacmdp.calibrate(model_of([row]), steps=steps, **options) for row in ([None, *laws], laws)
         )
