@@ -37,9 +37,9 @@ def size(count: int) -> int | str:
     return count if count <= _LARGEST_SAFE_INTEGER else fraction_text(count)
 
 
-def ends(scale: RewardScale | None) -> list[str | None] | None:
+def ends(scale: RewardScale | None) -> list[str] | None:
     """A reward range."""
-    return None if scale is None else values((scale.low, scale.high))
+    return None if scale is None else [fraction_text(scale.low), fraction_text(scale.high)]
 
 
 def factors(structure: Structure) -> list[Document]:

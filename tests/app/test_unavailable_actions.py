@@ -70,6 +70,10 @@ def test_solve_agrees_with_a_solver_that_lacks_the_actions(seed):
     for state, own in enumerate(plain_q(table)):
         assert best.optimal_actions[state] == tuple(a for a in own if own[a] > max(own.values()) - 1e-9)
         assert set(pacmdp.solve(model, horizon=2).optimal_actions[state]) <= set(own)
+    rough = pacmdp.solve(model, approximate=True)
+    assert [list(rough.q[state]) for state in range(STATES)] == [
+        pytest.approx(best.q[s]) for s in range(STATES)
+    ]
     document = solution_document(best)
     assert document["q"][0][0] is None
     assert "-inf" not in solution_text(best, 9)
