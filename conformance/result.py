@@ -9,6 +9,7 @@ from pacmdp import __version__
 from pacmdp.bounds.facts import ModelFacts
 from pacmdp.bounds.prescription import GIVEN_UNKNOWN_MEANS
 from pacmdp.conformance.case import CheckCase
+from pacmdp.conformance.findings import Finding
 from pacmdp.conformance.hypotheses import FAULTS, VARIANTS_BY_NAME
 from pacmdp.conformance.judge import Divergence, Judgement, Run, Verdict
 from pacmdp.conformance.strehl.variants import LEARNED
@@ -60,6 +61,7 @@ class CheckResult(Displayed):
     value_share: a reported Q may also be off by this share of its distance from 0 or Vmax, the nearer.
     probes: how many a live subject was given. saved, replay: a failing probe's files, and how to judge them.
     notes: how the model of a trace was read.
+    findings: the parts that are wrong, the root cause first. One that only follows from another is left out.
     """
 
     algorithm: str
@@ -84,6 +86,7 @@ class CheckResult(Displayed):
     saved: Path | None = None
     replay: str | None = None
     notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
     version: str = __version__
 
     @property
