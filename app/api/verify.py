@@ -13,7 +13,6 @@ from pacmdp.proofs_tests.checking.evidence import Evidence
 from pacmdp.proofs_tests.checking.running import run_check
 from pacmdp.proofs_tests.checking.values import holds, inputs_text, quantity_text
 from pacmdp.proofs_tests.claim import Status
-from pacmdp.proofs_tests.ledger import fully_proved
 from pacmdp.proofs_tests.own_numbers import choose_inequality, evaluate_on, read_inputs
 from pacmdp.proofs_tests.recorded import recorded_evidence
 from pacmdp.reference.display import Displayed
@@ -119,7 +118,7 @@ def verify(
             tuple(found[own.id, name] for name in ledger.checks_of(own.id)),
             theorems_of(own.id),
             machine_checked(own.id),
-            fully_proved(own.id),
+            ledger.fully_proved(own.id),
         )
         for own in chosen
     )

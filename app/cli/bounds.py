@@ -9,10 +9,9 @@ from typer import Option
 from pacmdp.cli import options as opt
 from pacmdp.cli.paths import Role
 from pacmdp.cli.progress import counted_progress, end_progress
-from pacmdp.formats.files import replacing
 from pacmdp.formats.load import ModelOptions, load
 from pacmdp.reference.errors import InputError
-from pacmdp.render.documents import to_json
+from pacmdp.render.documents import print_csv, save_csv, save_text, to_json
 
 _Actions = Annotated[
     str | None, Option(metavar="K", help="With --factors: for --flat, and the flat comparison.")
@@ -100,8 +99,7 @@ def bound(
     if certificate is not None:
         from pacmdp.render.bound_certificate import bound_certificate
 
-        with replacing(certificate) as scratch:
-            scratch.write_text(bound_certificate(result), encoding="utf-8")
+        save_text(bound_certificate(result), certificate)
     if json:
         print(to_json(bound_document(result, single=algorithm is not None, work=show_work)))
     elif latex:
@@ -135,7 +133,7 @@ def sweep(
     """Tabulate and plot the bounds as epsilon, delta or gamma varies."""
     from pacmdp.api.sweep import sweep
     from pacmdp.render.bound_json import bound_document
-    from pacmdp.render.sweep_table import sweep_caveats, sweep_csv
+    from pacmdp.render.sweep_table import sweep_caveats, sweep_rows
 
     with counted_progress("points") as progress:
         found = sweep(
@@ -159,13 +157,12 @@ def sweep(
 
         save(sweep_figure(found), plot)
     if csv is not None:
-        with replacing(csv) as scratch:
-            scratch.write_text(sweep_csv(found), encoding="utf-8")
+        save_csv(sweep_rows(found), csv)
     if json:
         points = [bound_document(result, single=algorithm is not None) for result in found.results]
         print(to_json({"version": found.version, "over": found.over, "points": points}))
         return
     if csv is None:
-        print(sweep_csv(found), end="")
+        print_csv(sweep_rows(found), sys.stdout)
     end_progress()
     print(sweep_caveats(found), file=sys.stderr)

@@ -8,9 +8,8 @@ from typer import Option
 from pacmdp.cli import options as opt
 from pacmdp.cli.paths import Role
 from pacmdp.cli.progress import counted_progress
-from pacmdp.formats.files import replacing
 from pacmdp.formats.load import ModelOptions, load
-from pacmdp.render.documents import to_json
+from pacmdp.render.documents import save_csv, to_json
 
 
 @opt.with_model_options
@@ -39,7 +38,7 @@ def calibrate(
             help="The largest m to test. By default 1e6, or what --steps allows; for certificates, 1e12.",
         ),
     ] = None,
-    seed: Annotated[str, Option(metavar="S", help="The same seed gives the same results.")] = "0",
+    seed: opt.Seed = "0",
     gamma: opt.Gamma = None,
     reward_range: opt.RewardRange = None,
     *,
@@ -55,7 +54,7 @@ def calibrate(
 ) -> None:
     """Estimate the m that this very model needs."""
     from pacmdp.api.calibrate import calibrate
-    from pacmdp.render.calibration import calibration_csv, calibration_document, calibration_text
+    from pacmdp.render.calibration import calibration_document, calibration_rows, calibration_text
 
     with counted_progress("draws") as progress:
         result = calibrate(
@@ -78,8 +77,7 @@ def calibrate(
             progress=progress,
         )
     if csv is not None:
-        with replacing(csv) as scratch, scratch.open("w", encoding="utf-8") as file:
-            file.writelines(calibration_csv(result))
+        save_csv(calibration_rows(result), csv)
     if plot is not None:
         from pacmdp.render.calibration_plot import calibration_figure
         from pacmdp.render.plots import save

@@ -7,7 +7,7 @@ from typer import Exit, Option
 
 from pacmdp.cli import options as opt
 from pacmdp.cli.paths import Role
-from pacmdp.cli.progress import progress_bar
+from pacmdp.cli.progress import counted_progress
 from pacmdp.formats.load import ModelOptions, load
 from pacmdp.render.documents import to_json
 
@@ -54,7 +54,7 @@ def certify(
     from pacmdp.api.certify import certify
     from pacmdp.render.certificate import certificate_document, certificate_text
 
-    with progress_bar("steps", None) as progress:
+    with counted_progress("steps") as progress:
         found = certify(
             load(model, **reading),
             trace=["/dev/stdin" if str(path) == "-" else path for path in trace],

@@ -1,4 +1,4 @@
-"""pacmdp check and pacmdp vectors."""
+"""pacmdp check, vectors and check-planner."""
 
 import tempfile
 from pathlib import Path
@@ -8,13 +8,13 @@ from typer import Exit, Option
 
 from pacmdp.cli import options as opt
 from pacmdp.cli.paths import Role
-from pacmdp.cli.progress import progress_bar
+from pacmdp.cli.progress import counted_progress
 from pacmdp.cli.scratch import hypothesis_scratch
-from pacmdp.formats.files import can_write_in, replacing
-from pacmdp.formats.load import ModelOptions
+from pacmdp.formats.files import can_write_in
+from pacmdp.formats.load import ModelOptions, load
 from pacmdp.reference.algorithms.base import AgentOptions
 from pacmdp.reference.errors import InputError
-from pacmdp.render.documents import to_json
+from pacmdp.render.documents import save_text, to_json
 
 _STATUS = {"conforms": 0, "variant": 0, "deviates": 1, "inconclusive": 3}
 _ALGORITHMS = "f-rmax, f-ie, f-ie0, pel or d-pel. For R-max and MBIE-EB, add --flat."
@@ -65,7 +65,7 @@ def check(
     from pacmdp.api.check import check
     from pacmdp.render.check import check_document, check_text
 
-    with progress_bar("steps" if trace else "probes", None) as progress, hypothesis_scratch():
+    with counted_progress("steps" if trace else "probes") as progress, hypothesis_scratch():
         result = check(
             opt.optional_model(model, reading),
             algorithm=algorithm,
@@ -116,5 +116,35 @@ def vectors(
     if out is None:
         print(text)
     else:
-        with replacing(out) as scratch:
-            scratch.write_text(text + "\n", encoding="utf-8")
+        save_text(text + "\n", out)
+
+
+@opt.with_model_options
+def check_planner(
+    model: opt.Model,
+    values: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="V, or Q with a row a state: .json, .csv or .npy."),
+        Role.INPUT,
+    ] = None,
+    policy: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="For each state, an action or a chance for each action."),
+        Role.INPUT,
+    ] = None,
+    *,
+    reading: ModelOptions,
+    gamma: opt.Gamma = None,
+    tolerance: Annotated[
+        str | None, Option(metavar="X", help="The error and the loss allowed, in the model's units.")
+    ] = None,
+    json: opt.Json = False,
+) -> None:
+    """Measure the exact error of a planner's values, and the exact loss of its policy."""
+    from pacmdp.api.check_planner import check_planner
+    from pacmdp.render.planner_check import planner_document, planner_text
+
+    problem = load(model, **reading)
+    found = check_planner(problem, values=values, policy=policy, gamma=gamma, tolerance=tolerance)
+    print(to_json(planner_document(found)) if json else planner_text(found))
+    raise Exit(_STATUS[found.verdict])

@@ -7,19 +7,7 @@ import typer
 from typer.core import TyperGroup
 
 from pacmdp import __version__
-from pacmdp.cli import (
-    bounds,
-    calibrate,
-    certify,
-    check,
-    check_planner,
-    reproduce,
-    run,
-    simulate,
-    solve,
-    teach,
-    verify,
-)
+from pacmdp.cli import bounds, calibrate, certify, check, reproduce, run, simulate, solve, teach, verify
 from pacmdp.cli.paths import guarded
 
 
@@ -53,7 +41,7 @@ for command in (
     reproduce.reproduce,
     calibrate.calibrate,
     certify.certify,
-    check_planner.check_planner,
+    check.check_planner,
 ):
     app.command()(guarded(command))
 

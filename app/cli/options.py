@@ -42,14 +42,6 @@ Factors = Annotated[
 Parameters = Annotated[
     str | None, Option(metavar="SIZES", help="No model: sizes of the parameter sets, as 9,9,9.")
 ]
-SampleSizes = Annotated[str | None, Option("--m", metavar="M", help="One sample size, or one a factor.")]
-Beta = Annotated[
-    str | None, Option(metavar="B", help="One bonus coefficient, or one a factor, in reward units.")
-]
-NoClip = Annotated[bool, Option("--no-clip", help="f-IE as printed, whose Q may exceed Vmax.")]
-LearnRewards = Annotated[
-    bool, Option("--learn-rewards", help="Learn each pair's reward, in place of knowing it.")
-]
 KnownRewards = Annotated[
     bool | None,
     Option(
@@ -60,8 +52,9 @@ KnownRewards = Annotated[
 ]
 Flat = Annotated[bool, Option("--flat", help="Ignore the model's factors: R-max or MBIE-EB.")]
 Workers = Annotated[str | None, Option(metavar="K", help="How many cores to use. By default, all.")]
+Seed = Annotated[str, Option(metavar="S", help="The same seed gives the same results.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 AgentAlgorithm = Annotated[str, Option(metavar="A", help=f"One of {', '.join(ALGORITHMS)}.")]
-TieRule = Annotated[str, Option(metavar="RULE", help="least-tried or lowest-index.")]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw a plot: .png, .svg or .pdf."), Role.PLOT]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 
@@ -122,17 +115,21 @@ def optional_model(model: str | None, reading: ModelOptions) -> Problem | None:
 
 
 def _agent_options(
-    m: SampleSizes = None,
-    beta: Beta = None,
+    m: Annotated[str | None, Option("--m", metavar="M", help="One sample size, or one a factor.")] = None,
+    beta: Annotated[
+        str | None, Option(metavar="B", help="One bonus coefficient, or one a factor, in reward units.")
+    ] = None,
     epsilon: Epsilon = None,
     delta: Delta = None,
     gamma: Gamma = None,
     reward_range: RewardRange = None,
-    no_clip: NoClip = False,
+    no_clip: Annotated[bool, Option("--no-clip", help="f-IE as printed, whose Q may exceed Vmax.")] = False,
     known_rewards: KnownRewards = None,
-    learn_rewards: LearnRewards = False,
+    learn_rewards: Annotated[
+        bool, Option("--learn-rewards", help="Learn each pair's reward, in place of knowing it.")
+    ] = False,
     flat: Flat = False,
-    ties: TieRule = "least-tried",
+    ties: Annotated[str, Option(metavar="RULE", help="least-tried or lowest-index.")] = "least-tried",
 ) -> AgentOptions:
     return AgentOptions(
         m=m,

@@ -34,21 +34,14 @@ def end_progress() -> None:
 
 
 @contextmanager
-def counted_progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
-    """A function to call with the amount done so far, and the total if it is known."""
+def counted_progress(label: str, total: int | None = None) -> Iterator[Callable[..., None]]:
+    """A function to call with the amount done so far, and with the total if that is only known later."""
 
-    def report(done: int, total: int | None) -> None:
+    def report(done: int, total: int | None = total) -> None:
         _show(f"{label} {done:,}" + (f" of {total:,} ({100 * done // total}%)" if total else ""))
 
     yield report
     _show("finishing")
-
-
-@contextmanager
-def progress_bar(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
-    """The same, for a total that does not change."""
-    with counted_progress(label) as report:
-        yield lambda done: report(done, total)
 
 
 def last_words(text: str) -> None:

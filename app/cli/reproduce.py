@@ -26,9 +26,9 @@ def reproduce(
         str | None, Option(metavar="R", help="Runs for each setting. The paper has 1000.")
     ] = None,
     rtdp_runs: Annotated[str | None, Option(metavar="R", help="The same for RTDP-IE, the slow part.")] = None,
-    seed: Annotated[str, Option(metavar="S", help="The same seed gives the same results.")] = "0",
+    seed: opt.Seed = "0",
     workers: opt.Workers = None,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    scheduler: opt.Scheduler = None,
     json: opt.Json = False,
 ) -> None:
     """Repeat Section 6 of the PEL paper, and draw its Figures 4 to 7."""

@@ -7,7 +7,7 @@ from typer import Option
 
 from pacmdp.cli import options as opt
 from pacmdp.cli.paths import Role
-from pacmdp.cli.progress import progress_bar
+from pacmdp.cli.progress import counted_progress
 from pacmdp.formats.load import ModelOptions, load
 from pacmdp.reference.algorithms.base import AgentOptions
 from pacmdp.reference.exact import whole
@@ -42,7 +42,7 @@ def run(
     from pacmdp.render.run_summary import run_document, run_text
 
     more: dict[str, Any] = {} if pmc_budget is None else {"pmc_budget": pmc_budget}
-    with progress_bar("steps", whole(steps, "steps", least=1)) as progress:
+    with counted_progress("steps", whole(steps, "steps", least=1)) as progress:
         result = run(
             load(model, **reading),
             algorithm=algorithm,

@@ -14,12 +14,12 @@ from typer import Option
 from pacmdp.cli import options as opt
 from pacmdp.cli.interruption import noting_journal
 from pacmdp.cli.paths import Role
-from pacmdp.cli.progress import progress_bar
-from pacmdp.formats.files import can_write_in, replacing
+from pacmdp.cli.progress import counted_progress
+from pacmdp.formats.files import can_write_in
 from pacmdp.formats.load import ModelOptions, load
 from pacmdp.reference.algorithms.base import AgentOptions
 from pacmdp.reference.exact import whole
-from pacmdp.render.documents import to_json
+from pacmdp.render.documents import save_csv, to_json
 
 
 @opt.with_agent_options()
@@ -30,12 +30,12 @@ def simulate(
     runs: Annotated[str, Option(metavar="R", help="How many repetitions.")],
     steps: Annotated[str, Option(metavar="T", help="The steps in each.")],
     agent: AgentOptions,
-    seed: Annotated[str, Option(metavar="S", help="The same seed gives the same results.")] = "0",
+    seed: opt.Seed = "0",
     *,
     reading: ModelOptions,
     stop_early: Annotated[bool, Option("--stop-early", help="End a run once its learning is over.")] = False,
     workers: opt.Workers = None,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    scheduler: opt.Scheduler = None,
     journal: Annotated[
         Path | None,
         Option(metavar="DIR", help="Keep finished runs here, even after the job."),
@@ -50,7 +50,7 @@ def simulate(
 ) -> None:
     """Run many compiled repetitions, and estimate mistakes and reward."""
     from pacmdp.api.simulate import simulate
-    from pacmdp.render.simulation import simulation_csv, simulation_document, simulation_text
+    from pacmdp.render.simulation import simulation_document, simulation_rows, simulation_text
 
     settings: dict[str, Any] = {
         **agent,
@@ -61,7 +61,7 @@ def simulate(
     }
     place = nullcontext(journal) if journal else own_journal(repr((model, reading, settings)))
     with place as folder, noting_journal(folder):
-        with progress_bar("runs", whole(runs, "runs", least=1)) as progress:
+        with counted_progress("runs", whole(runs, "runs", least=1)) as progress:
             result = simulate(
                 load(model, **reading),
                 runs=runs,
@@ -73,8 +73,7 @@ def simulate(
                 **settings,
             )
         if csv is not None:
-            with replacing(csv) as scratch, scratch.open("w", encoding="utf-8") as file:
-                file.writelines(simulation_csv(result))
+            save_csv(simulation_rows(result), csv)
         if plot is not None:
             from pacmdp.render.plots import save
             from pacmdp.render.simulation_plot import simulation_figure

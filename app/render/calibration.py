@@ -214,12 +214,10 @@ def _certificate_keys(result: Calibration) -> Document:
     }
 
 
-def calibration_csv(result: Calibration) -> Iterator[str]:
-    """A line for each stage at each m. No cell holds a user's text."""
-    records = [{"mode": result.mode} | _record(each) for each in result.tallies]
-    if result.certificate is not None:
-        records += [{"mode": "certify"} | _record(each) for each in result.certificate.tallies]
-        records = [record | {"certified_m": result.certified_m or ""} for record in records]
-    yield ",".join(records[0]) + "\n"
-    for record in records:
-        yield ",".join(str(cell).lower() for cell in record.values()) + "\n"
+def calibration_rows(result: Calibration) -> list[Document]:
+    """A row for each stage at each m."""
+    rows = [{"mode": result.mode} | _record(each) for each in result.tallies]
+    if result.certificate is None:
+        return rows
+    rows += [{"mode": "certify"} | _record(each) for each in result.certificate.tallies]
+    return [row | {"certified_m": result.certified_m} for row in rows]

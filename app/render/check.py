@@ -1,17 +1,25 @@
 """A `CheckResult` for the terminal, and as JSON."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import fields
+from collections.abc import Iterator
 
 from pacmdp.conformance.hypotheses import VARIANTS_BY_NAME
 from pacmdp.conformance.result import CheckResult, FirstDivergence
 from pacmdp.reference.models.base import NO_VALUE
 from pacmdp.render.documents import Document, size, value, values
-from pacmdp.render.text import blocks, bullets, exact_or_near, paragraph, plural, printable, table
+from pacmdp.render.text import (
+    blocks,
+    bullets,
+    exact_or_near,
+    numbers_text,
+    paragraph,
+    plural,
+    printable,
+    sets_text,
+    table,
+)
 
 _MOST_ACTIONS = 12
-_MOST_NUMBERS = 12
 
 
 def check_text(result: CheckResult) -> str:
@@ -58,12 +66,6 @@ def _where(result: CheckResult) -> Iterator[str]:
         yield from _divergence(found)
 
 
-def numbers_text(numbers: Sequence[int]) -> str:
-    """The first few, with a count if there are more."""
-    more = f", ... ({len(numbers):,} in all)" if len(numbers) > _MOST_NUMBERS else ""
-    return ", ".join(map(str, numbers[:_MOST_NUMBERS])) + more
-
-
 def _divergence(found: FirstDivergence) -> Iterator[str]:
     step, expected, problem = found.observed, found.expected, found.problem
     barred = "available" if expected.q[step.choice] == NO_VALUE else "allowed"
@@ -91,7 +93,7 @@ def _divergence(found: FirstDivergence) -> Iterator[str]:
     yield table(rows, "><<>><<", "    ")
     for owner, sets in (("Survivors", expected.plausible), ("The subject's", step.plausible)):
         if sets is not None:
-            yield paragraph(f"{owner}: " + " x ".join(f"{{{numbers_text(each)}}}" for each in sets), "  ")
+            yield paragraph(f"{owner}: {sets_text(sets)}", "  ")
     yield paragraph(" ".join([expected.equation, *expected.details]), "  ")
     yield paragraph(f"Settings: {found.settings}", "  ")
 
@@ -124,14 +126,13 @@ def _saved(result: CheckResult) -> Iterator[str]:
 
 def check_document(result: CheckResult) -> Document:
     """Every field is always there, and is null where it does not apply."""
-    plain = {field.name: getattr(result, field.name) for field in fields(result)}
     converted = {
         "divergence": result.divergence and _divergence_document(result.divergence),
         "tolerance": value(result.tolerance),
         "value_share": value(result.value_share),
         "saved": result.saved and str(result.saved),
     }
-    return {"version": result.version} | plain | converted
+    return {"version": result.version} | vars(result) | converted
 
 
 def _divergence_document(found: FirstDivergence) -> Document:

@@ -1,16 +1,20 @@
-"""JSON building blocks. An exact value is a string, such as "9/10" or "3", so no reader rounds it."""
+"""JSON, CSV and text files. In JSON an exact value is a string, such as "9/10", so no reader rounds it."""
 
+import csv
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from typing import Any, TypeAlias
+from pathlib import Path
+from typing import Any, TextIO, TypeAlias
 
+from pacmdp.formats.files import replacing
 from pacmdp.reference.exact import fraction_text
 from pacmdp.reference.models.base import NO_VALUE
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.structure import Structure
 
 Document: TypeAlias = dict[str, Any]
+CsvRow: TypeAlias = Mapping[str, object]
 
 _LARGEST_SAFE_INTEGER = 2**53
 
@@ -18,6 +22,27 @@ _LARGEST_SAFE_INTEGER = 2**53
 def to_json(document: Document) -> str:
     """One JSON document."""
     return json.dumps(document, indent=2)
+
+
+def save_text(text: str, path: Path) -> None:
+    """Write the file whole or not at all."""
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def save_csv(rows: Iterable[CsvRow], path: Path) -> None:
+    """Write the file whole or not at all."""
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        print_csv(rows, file)
+
+
+def print_csv(rows: Iterable[CsvRow], file: TextIO) -> None:
+    """The first row's keys are the header, and None is an empty cell. No cell may hold a user's text."""
+    writer = csv.writer(file, lineterminator="\n")
+    for number, row in enumerate(rows):
+        if number == 0:
+            writer.writerow(row)
+        writer.writerow(str(cell).lower() if isinstance(cell, bool) else cell for cell in row.values())
 
 
 def value(number: Fraction | int | None) -> str | None:

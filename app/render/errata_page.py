@@ -4,8 +4,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from pacmdp.formats.files import replacing
 from pacmdp.proofs_tests.ledger import claims, errata
+from pacmdp.render.documents import save_text
+from pacmdp.render.explanation import COPY_ONLY
 
 _INTRODUCTION = """\
 # Errata
@@ -30,7 +31,7 @@ def _parts() -> Iterator[str]:
         yield f"## {heading}"
         for each in (own for own in errata() if own.name[0] == letter):
             yield f"### {each.name}. {_plain(each.title)}"
-            copy = " This may be a typo in our copy of the text alone." * each.copy_only
+            copy = f" {COPY_ONLY}" * each.copy_only
             lines = {
                 f"The statement (`{each.claim}`)": each.printed + copy,
                 "Counterexample": each.counterexample,
@@ -52,5 +53,4 @@ def errata_page() -> str:
 
 
 if __name__ == "__main__":
-    with replacing(Path(sys.argv[1])) as scratch:
-        scratch.write_text(errata_page(), encoding="utf-8")
+    save_text(errata_page(), Path(sys.argv[1]))

@@ -2,8 +2,8 @@
 
 import html
 import re
-import unicodedata
 from functools import cache
+from typing import Any
 
 from latex2mathml.converter import convert
 from pylatexenc import latex2text
@@ -18,17 +18,12 @@ _TERMINAL_FORMS = {
 }
 _GREEK = "alpha beta gamma delta epsilon zeta theta kappa lambda pi rho Theta"
 _ASCII_FORMS = [("<=", "≤"), (">=", "≥"), (r"sqrt(?=\()", "√")] + [
-    (
-        rf"(?<![A-Za-z]){name}(?![A-Za-z])",
-        unicodedata.lookup(f"GREEK {case} LETTER {name.replace('mbda', 'mda')}"),
-    )
-    for name in _GREEK.split()
-    for case in ["CAPITAL" if name.istitle() else "SMALL"]
+    (rf"(?<![A-Za-z]){name}(?![A-Za-z])", html.unescape(f"&{name};")) for name in _GREEK.split()
 ]
 
 
-def _fraction(node: object, l2tobj: latex2text.LatexNodes2Text) -> str:
-    above, below = (l2tobj.nodelist_to_text([part]).strip() for part in node.nodeargd.argnlist)  # type: ignore[attr-defined]
+def _fraction(node: Any, l2tobj: latex2text.LatexNodes2Text) -> str:
+    above, below = (l2tobj.nodelist_to_text([part]).strip() for part in node.nodeargd.argnlist)
     return "/".join(part if re.fullmatch(r"[\w|]+", part) else f"({part})" for part in (above, below))
 
 

@@ -33,7 +33,7 @@ from pacmdp.render.planner_check import planner_text
 from pacmdp.render.run_summary import run_text
 from pacmdp.render.simulation import simulation_text
 from pacmdp.render.solution import solution_text
-from pacmdp.render.sweep_table import sweep_caveats
+from pacmdp.render.sweep_table import fixed_settings, sweep_caveats
 from pacmdp.render.text import blocks, paragraph, plural, table
 from pacmdp.render.verification import evaluation_text, verification_text
 
@@ -50,9 +50,7 @@ def _sweep_text(sweep: Sweep) -> str:
         else:
             rows.append([show(value), "", "", "", "", "none is recommended"])
     hidden = len(sweep.values) - _ROWS
-    first = sweep.results[0]
-    settings = {"gamma": first.gamma, "epsilon": first.epsilon or 0, "delta": first.delta}
-    fixed = ", ".join(f"{name} = {show(value)}" for name, value in settings.items() if name != sweep.over)
+    first, fixed = sweep.results[0], fixed_settings(sweep)
     heading = f"pacmdp {sweep.version} on {first.model}: {fixed}. The best guarantee at each {sweep.over}:"
     return blocks(
         [

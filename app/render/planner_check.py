@@ -1,7 +1,6 @@
 """A `PlannerResult` as text and as JSON."""
 
 from collections.abc import Iterator
-from dataclasses import fields
 from fractions import Fraction
 
 from pacmdp.api.check_planner import PlannerResult
@@ -99,6 +98,5 @@ def planner_document(found: PlannerResult) -> Document:
 
 
 def _part(record: ValueErrors | PolicyLoss) -> Document:
-    items = ((each.name, getattr(record, each.name)) for each in fields(record))
-    document = {name: value(own) if isinstance(own, Fraction) else own for name, own in items}
+    document = {name: value(own) if isinstance(own, Fraction) else own for name, own in vars(record).items()}
     return document | {"state": size(record.state)}

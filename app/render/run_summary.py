@@ -6,9 +6,17 @@ from fractions import Fraction
 from pacmdp.api.run import RunResult
 from pacmdp.reference.algorithms.base import AgentSettings
 from pacmdp.reference.exact import show, show_count
-from pacmdp.render.check import numbers_text
 from pacmdp.render.documents import Document, ends, size, value, values
-from pacmdp.render.text import blocks, bullets, exact_or_near, paragraph, rounded, some_names, table
+from pacmdp.render.text import (
+    blocks,
+    bullets,
+    exact_or_near,
+    paragraph,
+    rounded,
+    sets_text,
+    some_names,
+    table,
+)
 
 
 def settings_text(settings: AgentSettings) -> str:
@@ -44,6 +52,7 @@ def settings_document(settings: AgentSettings) -> Document:
         "clip": settings.clip,
         "learn_rewards": settings.learn_rewards,
         "flat": settings.flat,
+        "ties": settings.ties,
     }
 
 
@@ -75,12 +84,9 @@ def _rows(result: RunResult) -> Iterator[tuple[str, str]]:
         low, high = result.pmc
         count = f"{low:,}" if low == high else f"from {low:,} to {high:,} (a larger --pmc-budget narrows it)"
         yield f"policy mistakes, PMC({epsilon})", count
-    yield (
-        result.settings.learner.learns,
-        f"{result.learned:,} of {show_count(result.to_learn)}",
-    )
+    yield result.settings.learner.learns, f"{result.learned:,} of {show_count(result.to_learn)}"
     if (sets := result.agent.plausible()) is not None:
-        yield "surviving indices", " x ".join("{" + numbers_text(each) + "}" for each in sets)
+        yield "surviving indices", sets_text(sets)
 
 
 def run_document(result: RunResult) -> Document:
@@ -89,7 +95,6 @@ def run_document(result: RunResult) -> Document:
         "version": result.version,
         "model": result.model,
         **settings_document(result.settings),
-        "ties": result.settings.ties,
         "seed": size(result.seed),
         "steps": result.steps,
         "total_reward": value(result.total_reward),

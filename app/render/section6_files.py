@@ -1,18 +1,16 @@
 """The folder that `pacmdp reproduce` fills: each figure, its numbers as tidy CSV, and a row for each run."""
 
-import csv
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pacmdp.api.reproduce import Reproduction
 from pacmdp.experiments.section6 import Point
 from pacmdp.experiments.statistics import Estimate
-from pacmdp.formats.files import make_folder, replacing
+from pacmdp.formats.files import make_folder
+from pacmdp.render.documents import CsvRow, save_csv
 from pacmdp.render.plots import save
 from pacmdp.render.section6_plots import FIGURES
-
-Row = Mapping[str, object]
 
 
 def section6_files(folder: Path) -> list[Path]:
@@ -27,7 +25,7 @@ def write_section6(result: Reproduction, folder: Path) -> list[Path]:
     """Returns the files written."""
     make_folder(folder)
     elimination = result.points_of("pel", "d-pel")
-    tables: dict[str, Iterable[Row]] = {
+    tables: dict[str, Iterable[CsvRow]] = {
         "figure4": (choice._asdict() for choice in result.policy),
         "figure5": (_success_row(point, result.steps) for point in elimination),
         "figure6": (_mistakes_row(point, result.steps) for point in elimination),
@@ -35,22 +33,13 @@ def write_section6(result: Reproduction, folder: Path) -> list[Path]:
         "runs": _run_rows(result),
     }
     for name, rows in tables.items():
-        _write_csv(iter(rows), folder / f"{name}.csv")
+        save_csv(rows, folder / f"{name}.csv")
     for name, draw in FIGURES.items():
         save(draw(result), folder / f"{name}.png")
     return section6_files(folder)
 
 
-def _write_csv(rows: Iterator[Row], path: Path) -> None:
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        for number, row in enumerate(rows):
-            if number == 0:
-                writer.writerow(row)
-            writer.writerow(str(cell).lower() if isinstance(cell, bool) else cell for cell in row.values())
-
-
-def _setting(point: Point, steps: int) -> Row:
+def _setting(point: Point, steps: int) -> CsvRow:
     return {
         "algorithm": point.algorithm,
         point.setting_name: float(point.setting),
@@ -59,28 +48,28 @@ def _setting(point: Point, steps: int) -> Row:
     }
 
 
-def _columns(name: str, estimate: Estimate | None) -> Row:
+def _columns(name: str, estimate: Estimate | None) -> CsvRow:
     low, high = (estimate.low, estimate.high) if estimate and math.isfinite(estimate.low) else (None, None)
     return {name: estimate and estimate.value, f"{name}_low": low, f"{name}_high": high}
 
 
-def _counted(point: Point) -> Row:
+def _counted(point: Point) -> CsvRow:
     return {"counted": point.counted, **_columns("amc", point.amc), "amc_deviation": point.deviation}
 
 
-def _success_row(point: Point, steps: int) -> Row:
+def _success_row(point: Point, steps: int) -> CsvRow:
     return {**_setting(point, steps), **_columns("success", point.success)}
 
 
-def _mistakes_row(point: Point, steps: int) -> Row:
+def _mistakes_row(point: Point, steps: int) -> CsvRow:
     return {**_setting(point, steps), "normalised_delta": point.normalised_delta, **_counted(point)}
 
 
-def _rtdp_row(point: Point, steps: int) -> Row:
+def _rtdp_row(point: Point, steps: int) -> CsvRow:
     return {**_setting(point, steps), **_counted(point), **_columns("amc_of_all", point.amc_of_all)}
 
 
-def _run_rows(result: Reproduction) -> Iterator[Row]:
+def _run_rows(result: Reproduction) -> Iterator[CsvRow]:
     for point in result.points:
         setting, is_rtdp = float(point.setting), point.setting_name == "beta"
         for number, each in enumerate(point.repetitions):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pacmdp.api.simulate import Simulation
 from pacmdp.experiments.statistics import Estimate
 from pacmdp.reference.exact import show, show_count
-from pacmdp.render.documents import Document, size, value
+from pacmdp.render.documents import CsvRow, Document, size, value
 from pacmdp.render.run_summary import settings_document, settings_text
 from pacmdp.render.text import blocks, bullets, paragraph, plural, table
 
@@ -66,7 +66,6 @@ def simulation_document(result: Simulation) -> Document:
         "version": result.version,
         "model": result.model,
         **settings_document(result.settings),
-        "ties": result.settings.ties,
         "seed": size(result.seed),
         "runs": len(result.repetitions),
         "steps": result.steps,
@@ -84,18 +83,17 @@ def simulation_document(result: Simulation) -> Document:
     }
 
 
-def simulation_csv(result: Simulation) -> Iterator[str]:
-    """A line for each run. No cell holds a user's text."""
-    yield "algorithm,seed,run,steps,amc,total_reward,learned,kept_truth,settled\n"
+def simulation_rows(result: Simulation) -> Iterator[CsvRow]:
+    """A row for each run."""
     for number, each in enumerate(result.repetitions):
-        flags = ["" if flag is None else str(flag).lower() for flag in (each.kept_truth, each.settled)]
-        cells = [
-            result.settings.algorithm,
-            result.seed,
-            number,
-            each.steps,
-            each.amc[-1],
-            each.reward[-1],
-            each.learned,
-        ]
-        yield ",".join(map(str, [*cells, *flags])) + "\n"
+        yield {
+            "algorithm": result.settings.algorithm,
+            "seed": result.seed,
+            "run": number,
+            "steps": each.steps,
+            "amc": each.amc[-1],
+            "total_reward": each.reward[-1],
+            "learned": each.learned,
+            "kept_truth": each.kept_truth,
+            "settled": each.settled,
+        }

@@ -11,8 +11,8 @@ from matplotlib.ticker import MaxNLocator
 from pacmdp.api.sweep import Sweep
 from pacmdp.bounds.records import RouteBound
 from pacmdp.reference.algorithms import ALGORITHMS
-from pacmdp.reference.exact import show
 from pacmdp.render.plots import new_figure
+from pacmdp.render.sweep_table import fixed_settings
 from pacmdp.render.text import rounded
 
 _STYLES = {"printed": ":x", "paper": "--s", "tight": "-o", "instance": "-.^", "support": "-.D"}
@@ -21,9 +21,7 @@ _MAX_TICKS = 9
 
 def sweep_figure(sweep: Sweep) -> Figure:
     """The mistake bounds and, for Strehl's algorithms, the largest m_i."""
-    first = sweep.results[0]
-    settings = {"gamma": first.gamma, "epsilon": first.epsilon or 0, "delta": first.delta}
-    fixed = ", ".join(f"{name} = {show(value)}" for name, value in settings.items() if name != sweep.over)
+    first, fixed = sweep.results[0], fixed_settings(sweep)
     scale = next(iter(first.algorithms.values())).reward_range
     panels: dict[str, Callable[[RouteBound], int | None]] = {"mistake bound": lambda route: route.mistakes}
     if any(own.structure.factors for own in first.algorithms.values()):

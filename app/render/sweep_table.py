@@ -1,12 +1,12 @@
 """A `Sweep` as tidy CSV: a row for each setting, algorithm, route and kind of factor."""
 
-import csv
-import io
+from collections.abc import Iterator
 
 from pacmdp.api.sweep import Sweep
 from pacmdp.reference.algorithms import ALGORITHMS
 from pacmdp.reference.exact import fraction_text, show
 from pacmdp.render.bound_text import basis_text, labelled_conditions, notes
+from pacmdp.render.documents import CsvRow
 from pacmdp.render.text import blocks, bullets
 
 _COLUMNS = (
@@ -14,28 +14,30 @@ _COLUMNS = (
 )
 
 
-def sweep_csv(sweep: Sweep) -> str:
-    """Every number is exact. No cell holds a user's text."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(_COLUMNS.split(","))
+def sweep_rows(sweep: Sweep) -> Iterator[CsvRow]:
+    """Every number is exact."""
     for result in sweep.results:
         settings = [show(setting or 0) for setting in (result.gamma, result.epsilon, result.delta)]
         for name, own in result.algorithms.items():
             context = [show(own.reward_range.low), show(own.reward_range.high), result.version]
             for route in own.routes.values():
                 basis = basis_text(route) if route.guaranteed else route.basis
-                labels = [name, route.route, str(route.guaranteed).lower(), basis]
+                labels = [name, route.route, route.guaranteed, basis]
                 kinds = {
                     (factor.values, route.m[i], show(route.beta[i]) if route.beta else ""): None
                     for i, factor in enumerate(route.structure.factors)
                     if route.m
                 }
-                mistakes = fraction_text(route.mistakes or 0)
-                writer.writerows(
-                    [*settings, *labels, *kind, mistakes, *context] for kind in kinds or [("", "", "")]
-                )
-    return text.getvalue()
+                for kind in kinds or [("", "", "")]:
+                    cells = [*settings, *labels, *kind, fraction_text(route.mistakes or 0), *context]
+                    yield dict(zip(_COLUMNS.split(","), cells, strict=True))
+
+
+def fixed_settings(sweep: Sweep) -> str:
+    """The two of gamma, epsilon and delta that do not vary."""
+    first = sweep.results[0]
+    settings = {"gamma": first.gamma, "epsilon": first.epsilon or 0, "delta": first.delta}
+    return ", ".join(f"{name} = {show(value)}" for name, value in settings.items() if name != sweep.over)
 
 
 def sweep_caveats(sweep: Sweep) -> str:

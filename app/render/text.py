@@ -8,6 +8,7 @@ from pacmdp.reference.exact import Rounding, show, to_decimal
 from pacmdp.reference.structure import Structure
 
 WIDTH = 100
+_MOST_NUMBERS = 12
 
 
 def printable(text: str) -> str:
@@ -61,13 +62,24 @@ def exact_or_near(value: Fraction, most: int = 24) -> str:
 
 
 def plural(count: int, noun: str) -> str:
-    """ "1 factor", "8 factors"."""
+    """Such as "1 factor" or "8 factors"."""
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def some_names(names: Sequence[str]) -> str:
     """Up to three names, or the first and the last."""
     return ", ".join(names) if len(names) <= 3 else f"{names[0]}, ..., {names[-1]}"
+
+
+def numbers_text(numbers: Sequence[int]) -> str:
+    """The first few, with a count if there are more."""
+    more = f", ... ({len(numbers):,} in all)" if len(numbers) > _MOST_NUMBERS else ""
+    return ", ".join(map(str, numbers[:_MOST_NUMBERS])) + more
+
+
+def sets_text(sets: Iterable[Sequence[int]]) -> str:
+    """A product of sets, such as "{0, 2} x {1}"."""
+    return " x ".join(f"{{{numbers_text(each)}}}" for each in sets)
 
 
 def structure_text(structure: Structure, most: int) -> str:

@@ -1,7 +1,6 @@
 """The twin of `pacmdp book`."""
 
 import inspect
-import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -15,12 +14,13 @@ from markupsafe import Markup
 from pacmdp import __version__
 from pacmdp.api.explain import explanation_of, main_inequality
 from pacmdp.api.verify import ClaimResult, verify
-from pacmdp.formats.files import guard_outputs, make_folder, reading, replacing
+from pacmdp.formats.files import PathName, guard_outputs, make_folder, reading
 from pacmdp.proofs_tests import ledger
 from pacmdp.proofs_tests.checking.checks import Erratum, Inequality
 from pacmdp.proofs_tests.lessons import exercises, lessons
 from pacmdp.reference.errors import InputError
 from pacmdp.reference.exact import Number
+from pacmdp.render.documents import save_text
 from pacmdp.render.explanation import COPY_ONLY
 from pacmdp.render.mathematics import html_ascii_mathematics, html_formula, html_text
 from pacmdp.render.verification import coq_mark, evidence_lines
@@ -59,9 +59,7 @@ class Book:
     version: str = __version__
 
 
-def book(
-    out: str | os.PathLike[str], *, workers: Number = 1, progress: Callable[[int, int], None] | None = None
-) -> Book:
+def book(out: PathName, *, workers: Number = 1, progress: Callable[[int, int], None] | None = None) -> Book:
     """Run every check, and write the site into the folder `out`. Nothing is written until all of it is made."""
     folder = Path(out)
     guard_outputs(folders=[folder])
@@ -86,8 +84,7 @@ def write_site(
     guard_outputs(files=[folder / name for name in site])
     # The index goes first: it marks the folder as a book, so that one cut short can be written again.
     for name, text in sorted(site.items(), key=lambda page: page[0] != "index.html"):
-        with replacing(folder / name) as scratch:
-            scratch.write_text(text, encoding="utf-8")
+        save_text(text, folder / name)
     pages = tuple(name for name in site if name.endswith(".html"))
     return Book(folder / "index.html", pages, all(claim.passed for claim in claims.values()))
 
