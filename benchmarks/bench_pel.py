@@ -9,11 +9,12 @@ import time
 import tracemalloc
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pacmdp.reference.agents.base import Agent
-from pacmdp.reference.agents.fast.pel import d_pel, pel
+from pacmdp.reference.agents.fast.pel import FastElimination
 from pacmdp.reference.environment import Environment, interact, step_of
 from pacmdp.reference.models.base import Outcome
 from pacmdp.reference.models.listed import ListedFamily
@@ -27,7 +28,10 @@ from plain_pel import PlainPel, optimal_q, tabulate_members
 GAMMA, DELTA = Fraction(9, 10), Fraction(1, 10)
 STEPS, SEEDS = 10_000, (0, 1, 2)
 EARLY, LATE = 100_000, 1_000_000
-AGENTS = {"PEL": pel, "D-PEL": d_pel}
+AGENTS = {
+    "PEL": partial(FastElimination, decomposed=False),
+    "D-PEL": partial(FastElimination, decomposed=True),
+}
 
 
 def timed(job: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
@@ -65,7 +69,7 @@ def against_plain_fractions() -> None:
         steps = list(interact(environment, make(queue(), GAMMA, DELTA), STEPS))
         planning, agent = timed(make, queue(), GAMMA, DELTA)
         times[name].append((planning, timed(replay, agent, steps)[0]))
-        if make is pel:
+        if name == "PEL":
             plain = PlainPel(laws, q, DELTA)
             times["plain PEL"].append((plain_planning, timed(replay_plain, plain, steps)[0]))
             if plain.plausible() != agent.plausible():
@@ -95,7 +99,8 @@ def endless_ties() -> tuple[Agent, Iterator[Step]]:
     """Every other step lands exactly on the threshold, and is settled from the counts."""
     chances = Fraction(1, 7), Fraction(6, 7)
     coins = ListedFamily({p: TableModel([[[(p, 0, 1), (1 - p, 0, 0)]]]) for p in chances})
-    return pel(coins, GAMMA, Fraction(1, 2)), itertools.cycle([Step(0, 0, Fraction(k), 0) for k in (0, 1)])
+    agent = AGENTS["PEL"](coins, GAMMA, Fraction(1, 2))
+    return agent, itertools.cycle([Step(0, 0, Fraction(k), 0) for k in (0, 1)])
 
 
 def step_times(agent: Agent, steps: Iterator[Step]) -> list[float]:

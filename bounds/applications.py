@@ -11,9 +11,9 @@ from fractions import Fraction
 from functools import partial
 
 from pacmdp.bounds.certificate import MAX_BITS, MAX_KINDS, coq_number
-from pacmdp.bounds.factored import kinds_of
 from pacmdp.bounds.records import Question, RouteBound
 from pacmdp.bounds.route import Route
+from pacmdp.bounds.route_numbers import kinds_of
 from pacmdp.reference.errors import LimitError
 
 _SPARE_BITS = 80
@@ -56,11 +56,6 @@ def coq_file(proved: Mapping[str, Application], refused: Iterable[Application] =
             f"refused_{number}", goal, f"Goal {goal.statement}.", f"Fail solve [{goal.tactic}]. Abort."
         )
     return "\n".join(lines) + "\n"
-
-
-def module_name(route: Route) -> str:
-    """Such as f_rmax_tight."""
-    return f"{route.algorithm}_{route.name}".replace("-", "_")
 
 
 def _terms(*values: Fraction | int) -> str:

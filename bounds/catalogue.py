@@ -35,11 +35,6 @@ def routes_of(algorithm: type[Algorithm]) -> tuple[Route, ...]:
     return tuple(build() for build in _BUILDERS[algorithm])
 
 
-def route_names(algorithm: str) -> tuple[str, ...]:
-    """The routes of `algorithm`."""
-    return tuple(route.name for route in routes_of(algorithm_named(algorithm)))
-
-
 def formula(algorithm: str, route: str) -> Route:
     """The sympy steps of one route, such as formula("f-rmax", "tight")."""
     routes = {each.name: each for each in routes_of(algorithm_named(algorithm))}

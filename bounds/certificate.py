@@ -11,9 +11,9 @@ from sympy import Add, Expr, Max, Mul, Piecewise, Pow, Sum, Symbol, ceiling, flo
 
 from pacmdp.bounds import symbols
 from pacmdp.bounds.evaluation import Evaluator
-from pacmdp.bounds.factored import kinds_of
 from pacmdp.bounds.records import Question, RouteBound
 from pacmdp.bounds.route import Definition, Route
+from pacmdp.bounds.route_numbers import kinds_of, with_totals
 from pacmdp.bounds.symbols import N_i, b_max, beta_i, d_i, m_i, r_i
 from pacmdp.reference.errors import LimitError
 from pacmdp.reference.exact import fraction_text
@@ -116,7 +116,7 @@ def _factors(module: _Module, question: Question, found: RouteBound) -> Evaluato
         if route.defines(b_max) and betas[d, size]:
             bonus = f"{printed_beta} / width / sqrt {names[m_i]} + / 2 ^ {found.bonus_bits}"
             module.goals[f"bonus_{number}_is_small"] = f"{bonus} <= {names[b_max]}"
-    return module.at.given({}, [{m_i: size, N_i: components} for (_, size), components in kinds.items()])
+    return with_totals(module.at, question, found.m)
 
 
 def certificate_module(route: Route, question: Question, found: RouteBound) -> str:
@@ -147,7 +147,7 @@ def certificate_module(route: Route, question: Question, found: RouteBound) -> s
 
 
 def _lines(module: _Module, bits: int) -> Iterator[str]:
-    name = f"{module.route.algorithm}_{module.route.name}".replace("-", "_")
+    name = module.route.coq_name
     yield f"Module {name}."
     yield from (f"  Definition {own} : R := {body}." for own, body in module.definitions.items())
     yield f"  Ltac certify := cbv delta [{' '.join(module.definitions)}];"

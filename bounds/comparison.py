@@ -6,11 +6,10 @@ from fractions import Fraction
 
 from pacmdp.bounds import guarantee, symbols
 from pacmdp.bounds.catalogue import routes_of
-from pacmdp.bounds.factored import invert, mistakes_only
 from pacmdp.bounds.facts import ModelFacts, has_sample_sizes
 from pacmdp.bounds.records import AlgorithmBound, Question, RouteBound, Unstructured
 from pacmdp.bounds.route import Route
-from pacmdp.bounds.route_marks import numbers_of
+from pacmdp.bounds.route_numbers import invert, mistakes_only, numbers_of
 from pacmdp.reference.algorithms.base import Algorithm
 from pacmdp.reference.algorithms.pel import PEL
 from pacmdp.reference.algorithms.strehl import FRmax

@@ -29,20 +29,18 @@ def prescribed(facts: ModelFacts, settings: AgentSettings, *, choose_rewards: bo
     comparison = Comparison(facts, settings.gamma, settings.delta, settings.epsilon)
     own = comparison.of(algorithm)
     kinds = {route.name: route.premises.rewards for route in routes_of(algorithm)}
-    rewards = getattr(learner, "rewards", None)
     if choose_rewards and len(set(kinds.values())) > 1:
         if own.best is None:
             raise next(iter(own.left_out.values()))
-        rewards = own.best.premises.rewards
-        learner = replace(learner, rewards=rewards)  # type: ignore[type-var]
-    alike = rewards in ("known", "outcomes") and facts.learning_rewards_changes_nothing
-    covering = [name for name, kind in kinds.items() if kind == rewards or alike]
+        learner = learner.with_settings(rewards=own.best.premises.rewards)
+    alike = learner.rewards in ("known", "outcomes") and facts.learning_rewards_changes_nothing
+    covering = [name for name, kind in kinds.items() if kind == learner.rewards or alike]
     # An agent that no route covers still needs an m, and learns the factors of Strehl's routes.
     names = covering or [name for name, kind in kinds.items() if kind == "known"]
     if (best := best_of(own.routes[name] for name in names if name in own.routes)) is None:
         raise next(own.left_out[name] for name in names if name in own.left_out)
-    numbers = {name: getattr(best, name) for name in ("m", "beta", "bonus_bits") if getattr(best, name)}
-    settings = replace(settings, learner=replace(learner, **numbers))  # type: ignore[type-var]
+    learner = learner.with_settings(m=best.m, beta=best.beta, bonus_bits=best.bonus_bits)
+    settings = replace(settings, learner=learner)
     if not covering:
         reason = f"the rewards are learned and random, and no route of {algorithm.title} pays for that"
         return replace(settings, guarantee=f"No guarantee: {reason}.")
@@ -71,7 +69,7 @@ def _why_no_route(facts: ModelFacts, settings: AgentSettings) -> str | None:
         return f"{learner.title} is a baseline, with no bound here"
     if not settings.clip:
         return "without clipping, Q can exceed Vmax, where Strehl's Theorem 1 is false"
-    if getattr(learner, "rewards", None) == "pairs":
+    if learner.rewards == "pairs":
         return (
             "the rewards are learned pair by pair, and m_i pays only for the components"
             " (f-rmax with --estimate-rewards or --flat has a guarantee)"

@@ -6,8 +6,8 @@ from typing import Literal, TypeAlias
 from sympy import Expr, Symbol
 
 from pacmdp.bounds import symbols
+from pacmdp.reference.algorithms.base import RewardSource
 from pacmdp.reference.algorithms.pel import EliminationAlgorithm
-from pacmdp.reference.algorithms.strehl import RewardSource
 from pacmdp.reference.display import Displayed
 from pacmdp.reference.errors import InputError, quoted, suggest
 
@@ -71,6 +71,11 @@ class Route(Displayed):
     def guaranteed(self) -> bool:
         """Whether a proof stands behind the route's numbers."""
         return self.basis != "shape only"
+
+    @property
+    def coq_name(self) -> str:
+        """Such as f_rmax_tight."""
+        return f"{self.algorithm}_{self.name}".replace("-", "_")
 
     @property
     def steps(self) -> tuple[Definition, ...]:

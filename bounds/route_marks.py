@@ -7,11 +7,10 @@ from functools import cache
 from sympy import Add, Basic, Max, Mul
 
 from pacmdp.bounds import marks
-from pacmdp.bounds.applications import application, module_name
-from pacmdp.bounds.factored import prescribe
-from pacmdp.bounds.parametric import count_mistakes
-from pacmdp.bounds.records import Question, RouteBound
+from pacmdp.bounds.applications import application
+from pacmdp.bounds.records import Question
 from pacmdp.bounds.route import Route
+from pacmdp.bounds.route_numbers import numbers_of
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.structure import Factor, Structure
 
@@ -24,11 +23,6 @@ FIRST_QUESTION = Question(
     b_min=Fraction(1, 200),
 )
 FIRST_EPSILON = Fraction(5)
-
-
-def numbers_of(route: Route, question: Question, epsilon: Fraction) -> RouteBound:
-    """What `bound` prints for `route` at `epsilon`."""
-    return (prescribe if route.per_factor else count_mistakes)(route, question, epsilon)
 
 
 @cache
@@ -44,7 +38,7 @@ def fingerprint(route: Route) -> str:
 
 def route_is_checked(route: Route) -> bool:
     """Whether Coq applied a theorem of the shipped sources to the numbers of this very route."""
-    mark = marks.marks().get("routes", {}).get(module_name(route))
+    mark = marks.marks().get("routes", {}).get(route.coq_name)
     return mark is not None and route.proof == mark["theorem"] and fingerprint(route) == mark["fingerprint"]
 
 

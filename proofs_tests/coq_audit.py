@@ -15,7 +15,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pacmdp.bounds.applications import module_name
 from pacmdp.bounds.marks import MARKS_FILE, source_texts, sources_hash
 from pacmdp.bounds.route import Route
 from pacmdp.bounds.route_marks import fingerprint
@@ -161,8 +160,7 @@ def audit(sources: Path, build: Path, routes: Sequence[Route] = ()) -> dict[str,
         "sources": sources_hash(texts),
         "axioms": _axioms(build),
         "routes": {
-            module_name(route): {"theorem": route.proof, "fingerprint": fingerprint(route)}
-            for route in routes
+            route.coq_name: {"theorem": route.proof, "fingerprint": fingerprint(route)} for route in routes
         },
         "claims": by_claim,
     }

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from pacmdp.bounds.applications import Application, application, coq_file, module_name
+from pacmdp.bounds.applications import Application, application, coq_file
 from pacmdp.bounds.catalogue import routes_of
 from pacmdp.bounds.records import Question, RouteBound
 from pacmdp.bounds.route import Route
-from pacmdp.bounds.route_marks import FIRST_EPSILON, FIRST_QUESTION, numbers_of
+from pacmdp.bounds.route_marks import FIRST_EPSILON, FIRST_QUESTION
+from pacmdp.bounds.route_numbers import numbers_of
 from pacmdp.reference.algorithms import ALGORITHMS
 from pacmdp.reference.rewards import UNIT_RANGE
 from pacmdp.reference.structure import Factor, Structure
@@ -49,7 +50,7 @@ def route_goals(routes: Iterable[Route]) -> tuple[str, list[str]]:
     for route in routes:
         for name, (question, epsilon) in SETTINGS.items():
             found = numbers_of(route, question, epsilon)
-            proved[f"{module_name(route)}_{name}"] = application(route, question, found)
+            proved[f"{route.coq_name}_{name}"] = application(route, question, found)
             refused += [application(route, question, less) for less in _one_less(found)]
     return coq_file(proved, refused), [f"{name}.guarantee" for name in proved]
 

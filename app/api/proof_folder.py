@@ -6,7 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from pacmdp import __version__
-from pacmdp.bounds.applications import Application, application, coq_file, module_name
+from pacmdp.bounds.applications import Application, application, coq_file
 from pacmdp.bounds.catalogue import formula
 from pacmdp.bounds.marks import source_texts
 from pacmdp.bounds.records import AlgorithmBound, Question
@@ -100,7 +100,7 @@ def _files(algorithms: Mapping[str, AlgorithmBound], gamma: Fraction, delta: Fra
     for algorithm, own in algorithms.items():
         for found in (each for each in own.routes.values() if each.guaranteed):
             route = formula(algorithm, found.route)
-            name = module_name(route)
+            name = route.coq_name
             if found.basis != "machine-checked" or found.epsilon is None or found.mistakes is None:
                 left_out.append(f"`{name}`")
                 continue

@@ -13,8 +13,8 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from pacmdp.bounds import formula
-from pacmdp.bounds.parametric import count_mistakes
 from pacmdp.bounds.records import Question
+from pacmdp.bounds.route_numbers import count_mistakes
 from pacmdp.proofs_tests.checking.checks import Exhaustive, Inequality, Neighbour, Sides
 from pacmdp.proofs_tests.toolkit.agents import learner_for
 from pacmdp.proofs_tests.toolkit.hypotheses import require

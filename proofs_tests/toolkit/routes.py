@@ -8,12 +8,10 @@ from sympy import Expr, Symbol, floor
 
 from pacmdp.bounds import Route, formula, symbols
 from pacmdp.bounds.evaluation import Evaluator
-from pacmdp.bounds.factored import prescribe
-from pacmdp.bounds.parametric import count_mistakes
 from pacmdp.bounds.records import Question, RouteBound
+from pacmdp.bounds.route_numbers import numbers_of
 from pacmdp.proofs_tests.checking.reals import ExactReal
 from pacmdp.reference.algorithms.base import Algorithm
-from pacmdp.reference.algorithms.strehl import FactoredAlgorithm
 from pacmdp.reference.rewards import UNIT_RANGE, RewardScale
 from pacmdp.reference.structure import Structure
 
@@ -67,5 +65,4 @@ def prescribed(
     scale: RewardScale = UNIT_RANGE,
 ) -> RouteBound:
     """What the route gives: the mistake bound, with any m and beta. None of its conditions is checked."""
-    answer = prescribe if issubclass(algorithm, FactoredAlgorithm) else count_mistakes
-    return answer(formula(algorithm.name, route), Question(structure, gamma, delta, scale), epsilon)
+    return numbers_of(formula(algorithm.name, route), Question(structure, gamma, delta, scale), epsilon)

@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import ClassVar, Generic, Literal, Self, TypeAlias, TypedDict, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Self, TypeAlias, TypedDict, TypeVar, cast
 
 from pacmdp.reference.agents.base import Agent
 from pacmdp.reference.errors import InputError
@@ -15,6 +15,7 @@ from pacmdp.reference.settings import PerFactor
 
 T = TypeVar("T")
 Ties: TypeAlias = Literal["least-tried", "lowest-index"]
+RewardSource: TypeAlias = Literal["known", "outcomes", "pairs"]
 
 
 class AgentOptions(TypedDict, total=False):
@@ -54,6 +55,7 @@ class Algorithm(ABC):
     theorem: the result that bounds its mistakes, or None if we give no bound.
     form: the exact form of the algorithm that the bound is about.
     decomposed: it keeps a list of plausible values for each component of a parameter.
+    rewards: where its mean rewards come from (see `FactoredAlgorithm`), or None if it has no such choice.
     """
 
     name: ClassVar[str]
@@ -63,6 +65,7 @@ class Algorithm(ABC):
     theorem: ClassVar[str | None] = None
     form: ClassVar[str] = ""
     decomposed: ClassVar[bool] = False
+    rewards: RewardSource | None = None
 
     @classmethod
     @abstractmethod
@@ -76,6 +79,11 @@ class Algorithm(ABC):
     @abstractmethod
     def to_learn(self, problem: Problem) -> int:
         """The most that `Agent.learned` can reach."""
+
+    def with_settings(self, **settings: object) -> Self:
+        """The same algorithm, with each of these settings that is not None in place of its own."""
+        given = {name: value for name, value in settings.items() if value is not None}
+        return cast(Self, replace(cast(Any, self), **given))
 
     @property
     def missing(self) -> tuple[str, ...]:
@@ -154,7 +162,7 @@ class AgentSettings:
     @property
     def learn_rewards(self) -> bool:
         """Whether the agent estimates the rewards from what it sees."""
-        return getattr(self.learner, "rewards", "known") != "known"
+        return self.learner.rewards not in (None, "known")
 
     @property
     def flat(self) -> bool:

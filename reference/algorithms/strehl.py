@@ -3,9 +3,9 @@
 from dataclasses import KW_ONLY, dataclass, replace
 from fractions import Fraction
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, ClassVar, Self
 
-from pacmdp.reference.algorithms.base import AgentOptions, Algorithm, Ties
+from pacmdp.reference.algorithms.base import AgentOptions, Algorithm, RewardSource, Ties
 from pacmdp.reference.errors import InputError
 from pacmdp.reference.exact import whole
 from pacmdp.reference.models.base import Problem
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from pacmdp.reference.agents.fast.strehl import FastFIE, FastFRmax
 
 BONUS_BITS = 64
-RewardSource: TypeAlias = Literal["known", "outcomes", "pairs"]
 
 _FIRST_SAMPLES = "keeping the first m_i samples of each component"
 _CLIPPED = "with Q clipped at Vmax inside the Bellman operator"

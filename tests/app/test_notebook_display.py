@@ -11,7 +11,8 @@ from command import pacmdp as command
 from IPython.core.formatters import DisplayFormatter
 
 import pacmdp
-from pacmdp.bounds.catalogue import route_names
+from pacmdp.bounds.catalogue import routes_of
+from pacmdp.reference.algorithms import ALGORITHMS
 
 BOUND = {"epsilon": 1, "delta": "0.05"}
 MARKUP = "<b>$x$ & y</b>"
@@ -74,7 +75,11 @@ def test_a_users_text_stays_text():
 
 @pytest.mark.parametrize(
     ("algorithm", "name"),
-    [(each, name) for each in ("f-rmax", "f-ie", "pel", "d-pel") for name in route_names(each)],
+    [
+        (each, route.name)
+        for each in ("f-rmax", "f-ie", "pel", "d-pel")
+        for route in routes_of(ALGORITHMS[each])
+    ],
 )
 def test_each_step_of_a_route_is_set(algorithm, name):
     route = pacmdp.formula(algorithm, name)

@@ -10,9 +10,8 @@ from sympy import Max, Rational, Symbol, log, sqrt
 from pacmdp import InputError, formula
 from pacmdp.bounds import Definition, Route, symbols
 from pacmdp.bounds.evaluation import Evaluator
-from pacmdp.bounds.factored import invert, mistakes_only, prescribe, rounded_beta
-from pacmdp.bounds.parametric import count_mistakes
 from pacmdp.bounds.records import Question
+from pacmdp.bounds.route_numbers import count_mistakes, invert, mistakes_only, prescribe, rounded_beta
 from pacmdp.reference.errors import LimitError, NoGuaranteeError
 from pacmdp.reference.intervals import Interval
 from pacmdp.reference.rewards import UNIT_RANGE, RewardScale

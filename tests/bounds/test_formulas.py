@@ -2,8 +2,10 @@ import pytest
 import sympy
 
 from pacmdp import InputError, bound, formula
-from pacmdp.bounds import route_names, symbols
+from pacmdp.bounds import symbols
+from pacmdp.bounds.catalogue import routes_of
 from pacmdp.bounds.scaling import scaling
+from pacmdp.reference.algorithms import ALGORITHMS
 
 W, E = "1/(1-gamma)", "1/epsilon"
 
@@ -30,7 +32,7 @@ def test_scaling_laws(algorithm, route, powers):
 
 @pytest.mark.parametrize("algorithm", ["f-rmax", "f-ie", "f-ie0"])
 def test_guaranteed_sample_sizes_are_multiples_of_one_over_epsilon_squared(algorithm):
-    for name in set(route_names(algorithm)) - {"printed"}:
+    for name in {route.name for route in routes_of(ALGORITHMS[algorithm])} - {"printed"}:
         needed = formula(algorithm, name).expression("r_i")
         assert symbols.epsilon not in sympy.factor_terms(needed * symbols.epsilon**2).free_symbols
 

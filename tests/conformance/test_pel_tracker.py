@@ -5,6 +5,7 @@ import itertools
 import random
 import weakref
 from fractions import Fraction
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
@@ -18,7 +19,7 @@ from pacmdp.conformance.pel.plans import tables_of
 from pacmdp.conformance.pel.probes import crafted, random_probes
 from pacmdp.conformance.pel.tracker import EMPTIED, PelTracker
 from pacmdp.reference.agents.fast import pel_plans as plans
-from pacmdp.reference.agents.fast.pel import d_pel, pel
+from pacmdp.reference.agents.fast.pel import FastElimination
 from pacmdp.reference.algorithms.base import AgentSettings
 from pacmdp.reference.algorithms.pel import DPEL, PEL
 from pacmdp.reference.environment import Environment, interact
@@ -29,7 +30,7 @@ from pacmdp.reference.models.reward_range import reward_range
 from pacmdp.reference.models.table import TableModel
 from pacmdp.reference.step import Step
 
-AGENTS = {PEL: pel, DPEL: d_pel}
+AGENTS = {each: partial(FastElimination, decomposed=each.decomposed) for each in (PEL, DPEL)}
 FORMS = {fault.id: fault.forms for fault in FAULTS}
 HALF = Fraction(1, 2)
 REST, FLIP = 0, 1
@@ -248,7 +249,7 @@ def test_trackers_share_tables_that_die_with_the_case():
 
 def test_a_mismatch_on_the_queue_needs_few_exact_solves(monkeypatch):
     case = case_of(queue(), gamma=Fraction(9, 10), delta="1/10")
-    agent = pel(case.problem, case.settings.gamma, case.settings.delta)
+    agent = AGENTS[PEL](case.problem, case.settings.gamma, case.settings.delta)
     steps = list(interact(Environment(case.problem.true_model(), random.Random(0)), agent, 300))
     solves, solve = itertools.count(), plans.solve_table
     monkeypatch.setattr(plans, "solve_table", lambda *arguments: (next(solves), solve(*arguments))[1])

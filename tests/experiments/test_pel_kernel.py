@@ -11,7 +11,7 @@ from pacmdp.experiments.kernels.pel import pel_kernels
 from pacmdp.experiments.world import build_world
 from pacmdp.formats.toml import parse_toml
 from pacmdp.formats.traces.writer import StepWriter, trace_writer
-from pacmdp.reference.agents.fast.pel import d_pel, pel
+from pacmdp.reference.agents.fast.pel import FastElimination
 from pacmdp.reference.algorithms.pel import DPEL, PEL
 from pacmdp.reference.errors import ImpossibleObservationError
 
@@ -69,7 +69,7 @@ def test_kernels_equal_the_exact_agents_step_by_step(draw, rng):
     world = build_world(family.true_model(), gamma, F(0))
     kernel, agent = (
         pel_kernel(world, family, delta, decomposed),
-        (d_pel if decomposed else pel)(family, gamma, delta),
+        FastElimination(family, gamma, delta, decomposed=decomposed),
     )
     steps, refused = list(world.steps(kernel.record(seed, 0, 90))), False
     for step in steps:

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 from command import document, refusal
 
-from pacmdp.bounds import comparison, factored, formula, route_marks, symbols
+from pacmdp.bounds import comparison, formula, route_marks, route_numbers, symbols
 from pacmdp.bounds import marks as coq_marks
 from pacmdp.proofs_tests.ledger import claims, fully_proved
 
@@ -100,8 +100,8 @@ def test_a_changed_formula_loses_its_label(monkeypatch, change):
 
 
 def test_a_changed_evaluation_loses_its_label(monkeypatch):
-    least = factored._least_sample_size
-    monkeypatch.setattr(factored, "_least_sample_size", lambda factor: least(factor) - 1)
+    least = route_numbers._least_sample_size
+    monkeypatch.setattr(route_numbers, "_least_sample_size", lambda factor: least(factor) - 1)
     monkeypatch.setattr(route_marks, "fingerprint", route_marks.fingerprint.__wrapped__)
     assert not route_marks.route_is_checked(formula("f-rmax", "tight"))
 

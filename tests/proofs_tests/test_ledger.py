@@ -4,12 +4,13 @@ from pathlib import Path
 import pytest
 
 from pacmdp import evaluate_claim
-from pacmdp.bounds import formula, route_names
+from pacmdp.bounds.catalogue import routes_of
 from pacmdp.proofs_tests.checking.checks import Inequality
 from pacmdp.proofs_tests.checking.running import run_check
 from pacmdp.proofs_tests.checking.values import inputs_text
 from pacmdp.proofs_tests.ledger import checks_of, claims, errata
 from pacmdp.proofs_tests.recorded import recorded_evidence
+from pacmdp.reference.algorithms import ALGORITHMS
 from pacmdp.render.errata_page import errata_page
 
 CHECKS = [(claim, name) for claim in claims() for name in checks_of(claim)]
@@ -45,9 +46,7 @@ def test_every_numbered_result_and_erratum_is_there():
 
 def test_every_reference_leads_to_a_claim_and_none_in_a_circle():
     routes = [
-        formula(name, route)
-        for name in ("f-rmax", "f-ie", "f-ie0", "pel", "d-pel")
-        for route in route_names(name)
+        route for name in ("f-rmax", "f-ie", "f-ie0", "pel", "d-pel") for route in routes_of(ALGORITHMS[name])
     ]
     cited = {step.claim for route in routes for step in route.steps} - {"definition"}
     used = set(TopologicalSorter({claim.id: claim.uses for claim in claims().values()}).static_order())

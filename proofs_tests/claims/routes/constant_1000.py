@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from sympy import Rational, ceiling, floor, log
 
 from pacmdp.bounds import formula, symbols
-from pacmdp.bounds.parametric import count_mistakes
 from pacmdp.bounds.records import Question
+from pacmdp.bounds.route_numbers import count_mistakes
 from pacmdp.proofs_tests.checking.checks import Inequality, Inputs, Neighbour, Random, Sides, Symbolic
 from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.toolkit.hypotheses import require, require_settings

@@ -137,13 +137,3 @@ class FastElimination(Agent):
 
     def plausible(self) -> tuple[tuple[int, ...], ...]:
         return tuple(plausible.values for plausible in self.lists)
-
-
-def pel(family: Family, gamma: Fraction, delta: Fraction) -> FastElimination:
-    """An agent that behaves as `Pel` does."""
-    return FastElimination(family, gamma, delta, decomposed=False)
-
-
-def d_pel(family: Family, gamma: Fraction, delta: Fraction) -> FastElimination:
-    """An agent that behaves as `DPel` does."""
-    return FastElimination(family, gamma, delta, decomposed=True)

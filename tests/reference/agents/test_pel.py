@@ -1,6 +1,7 @@
 import math
 import random
 from fractions import Fraction as F
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from plain_pel import PlainDPel, PlainPel, component_vectors, optimal_q, tabulate_members
 from rule_specs import random_spec
 
-from pacmdp.reference.agents.fast.pel import d_pel, pel
+from pacmdp.reference.agents.fast.pel import FastElimination
 from pacmdp.reference.agents.fast.pel_estimates import estimate
 from pacmdp.reference.agents.fast.pel_lists import product_of_powers
 from pacmdp.reference.agents.fast.pel_members import Members
@@ -26,6 +27,7 @@ from pacmdp.reference.step import Step
 
 HALF, GAMMA = F(1, 2), F(9, 10)
 TINY = F(1, 10**30)
+pel, d_pel = partial(FastElimination, decomposed=False), partial(FastElimination, decomposed=True)
 both = pytest.mark.parametrize("make", [pel, d_pel, Pel, DPel])
 
 

@@ -1,4 +1,4 @@
-"""m_i, beta_i and the mistake bound of Strehl's algorithms, and the epsilon that a given m guarantees."""
+"""The numbers of a route: its mistake bound, any m_i and beta_i, and the epsilon that a given m guarantees."""
 
 import itertools
 from collections import Counter
@@ -21,6 +21,33 @@ _FIRST_DIGITS = 12
 _HEADROOM = b_max - beta_i / sqrt(m_i)
 
 
+def numbers_of(route: Route, question: Question, epsilon: Fraction) -> RouteBound:
+    """What `bound` prints for `route` at `epsilon`."""
+    return (prescribe if route.per_factor else count_mistakes)(route, question, epsilon)
+
+
+def count_mistakes(route: Route, question: Question, epsilon: Fraction) -> RouteBound:
+    """The mistake bound of a route of PEL or D-PEL."""
+    assert route.premises.tester is not None
+    sizes = route.premises.tester.tested_sets(question.structure.parameter_sets)
+    wrong_values = sum(sizes) - len(sizes)
+    # With one parameter the agent is optimal from the start. A formula in log(k) has no value there.
+    if epsilon >= question.value_span or (wrong_values == 0 and route.reads(symbols.k)):
+        return RouteBound(route.name, route.basis, epsilon, 0)
+    inputs: Values = {
+        symbols.gamma: question.gamma,
+        symbols.epsilon: question.unit_epsilon(epsilon),
+        symbols.delta: question.delta,
+        symbols.S: sum(sizes),
+        symbols.k: wrong_values,
+        symbols.b_min: question.b_min,
+    }
+    at = Evaluator(route, inputs, max_bits=question.max_bits)
+    work = at.input_lines() + at.step_lines(route.steps)
+    mistakes = at.integer(symbols.mistakes)
+    return RouteBound(route.name, route.basis, epsilon, mistakes, settled=not at.unsettled, work=tuple(work))
+
+
 def prescribe(route: Route, question: Question, epsilon: Fraction) -> RouteBound:
     """The least m_i that `route` allows, with their beta_i and mistake bound."""
     if epsilon >= question.value_span:
@@ -37,7 +64,7 @@ def mistakes_only(route: Route, question: Question, epsilon: Fraction) -> int:
     if epsilon >= question.value_span:
         return 0
     at = _evaluator(route, question, question.unit_epsilon(epsilon))
-    return _with_totals(at, question, _least_sample_sizes(at, question)).integer(symbols.mistakes)
+    return with_totals(at, question, _least_sample_sizes(at, question)).integer(symbols.mistakes)
 
 
 def invert(route: Route, question: Question, m: Sequence[int]) -> RouteBound:
@@ -96,7 +123,8 @@ def kinds_of(question: Question, m: Sequence[int]) -> Counter[tuple[int, int]]:
     return components
 
 
-def _with_totals(at: Evaluator, question: Question, m: Sequence[int]) -> Evaluator:
+def with_totals(at: Evaluator, question: Question, m: Sequence[int]) -> Evaluator:
+    """`at`, able to evaluate sums over the factors."""
     return at.given(
         {}, [{m_i: size, N_i: components} for (_, size), components in kinds_of(question, m).items()]
     )
@@ -114,7 +142,7 @@ def _bound_at(at: Evaluator, question: Question, epsilon: Fraction, m: Sequence[
         )
         if route.defines(beta_i):
             bonuses[d, size] = rounded_beta(factor, width)
-    totals = _with_totals(at, question, m)
+    totals = with_totals(at, question, m)
     work += totals.step_lines(route.total)
     kinds = zip((factor.values for factor in question.structure.factors), m, strict=True)
     return RouteBound(
