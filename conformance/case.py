@@ -60,6 +60,12 @@ class CheckCase:
         return self.settings.learn_rewards and not self.flat
 
     @property
+    def unknown_value(self) -> Fraction:
+        """Vmax: the subject's own, or else that of the reward range."""
+        usual = self.settings.reward_range.max_value(self.settings.gamma)
+        return usual if self.max_value is None else self.max_value
+
+    @property
     def stakes(self) -> Stakes:
         """The differences in reward that the subject has to tell apart."""
         width = self.settings.reward_range.width or Fraction(1)

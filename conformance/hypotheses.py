@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from pacmdp.conformance.case import CheckCase
@@ -11,13 +11,11 @@ from pacmdp.conformance.pel.tracker import PelTracker
 from pacmdp.conformance.strehl.faults import FAULTS as STREHL_FAULTS
 from pacmdp.conformance.strehl.tracker import StrehlTracker
 from pacmdp.conformance.strehl.variants import VARIANTS
-from pacmdp.conformance.tracker import Fault, Tracker, Variant
+from pacmdp.conformance.tracker import Change, Fault, Tracker, Variant
 from pacmdp.reference.algorithms.base import Algorithm, ByAlgorithm
 from pacmdp.reference.algorithms.pel import DPEL, PEL
 from pacmdp.reference.algorithms.strehl import FIE, FIE0, FRmax
 from pacmdp.reference.errors import InputError, quoted, suggest
-
-Change = Callable[[Any], Any]
 
 
 @dataclass(frozen=True)
@@ -50,9 +48,10 @@ class Hypothesis:
         """An agent that behaves as this hypothesis says."""
         return CHECKERS[case.algorithm].tracker(case, self.changes)
 
-    def with_fault(self, fault: Fault[Any]) -> list["Hypothesis"]:
-        """This hypothesis with each form of `fault`."""
-        return [replace(self, changes=(*self.changes, form), fault=fault.id) for form in fault.forms]
+    def with_each(self, faults: Iterable[Fault[Any]]) -> list["Hypothesis"]:
+        """This hypothesis with one fault added, for each form of each of `faults`."""
+        forms = ((fault.id, form) for fault in faults for form in fault.forms)
+        return [Hypothesis(self.variants, (*self.changes, form), name) for name, form in forms]
 
 
 def faults_of(

@@ -160,9 +160,8 @@ def judge(runs: Sequence[Run], correct: Sequence[Hypothesis], faults: Sequence[F
     evidence, declared = RunSet(runs), correct[0]
     assessments: dict[Hypothesis, Assessment] = {}
     for hypothesis in correct:
-        if "replan-at-episode-end" in set(hypothesis.variants) - set(declared.variants) and not _episodic(
-            runs
-        ):
+        inferred = set(hypothesis.variants) - set(declared.variants)
+        if "replan-at-episode-end" in inferred and not _episodic(runs):
             continue
         assessment = assessments[hypothesis] = evidence.test(hypothesis)
         if assessment.explains and (assessment.informative or hypothesis.variants == declared.variants):
@@ -189,6 +188,10 @@ def _try(evidence: RunSet, hypothesis: Hypothesis, most_work: float) -> Assessme
         return Assessment(complete=False)
 
 
+def _nothing_ruled_out(hypothesis: Hypothesis, found: Assessment, faults: Sequence[Fault[Any]]) -> Judgement:
+    return Judgement("inconclusive", hypothesis, found, not_ruled_out=tuple(fault.id for fault in faults))
+
+
 def _passed(
     runs: Sequence[Run],
     hypothesis: Hypothesis,
@@ -199,24 +202,21 @@ def _passed(
     if assessment.may_lean:
         narrowed = RunSet([replace(run, case=replace(run.case, narrowed=True)) for run in runs])
         if leaning := narrowed.test(hypothesis).divergence:
-            unrefuted = tuple(fault.id for fault in faults)
-            return Judgement("inconclusive", hypothesis, assessment, not_ruled_out=unrefuted, leaning=leaning)
+            return replace(_nothing_ruled_out(hypothesis, assessment, faults), leaning=leaning)
     screen = RunSet([run.prefix(SCREENED_STEPS) for run in runs])
     if hypothesis.variants != declared.variants:
         # An inferred variant must not excuse a fault that fits just as well.
-        for suspect in (each for fault in faults for each in declared.with_fault(fault)):
+        for suspect in declared.with_each(faults):
             most_work = 3 * assessment.work + _LEAST_WORK
             if all(_try(each, suspect, most_work).explains for each in (screen, RunSet(runs))):
                 return Judgement("inconclusive", hypothesis, assessment, diagnosis=suspect.fault)
     if not assessment.informative:
-        return Judgement(
-            "inconclusive", hypothesis, assessment, not_ruled_out=tuple(fault.id for fault in faults)
-        )
+        return _nothing_ruled_out(hypothesis, assessment, faults)
     most_work = max(_LEAST_WORK, assessment.work if runs[0].probe else assessment.work // 20)
     possible = tuple(
         fault.id
         for fault in faults
-        if not all(_try(screen, each, most_work).divergence for each in hypothesis.with_fault(fault))
+        if not all(_try(screen, each, most_work).divergence for each in hypothesis.with_each([fault]))
     )
     verdict: Verdict = "variant" if hypothesis.variants or assessment.inferred else "conforms"
     return Judgement(verdict, hypothesis, assessment, not_ruled_out=possible)
@@ -236,9 +236,7 @@ def _failed(
         )
     for hypothesis, assessment in assessments.items():
         if assessment.explains:
-            return Judgement(
-                "inconclusive", hypothesis, assessment, not_ruled_out=tuple(fault.id for fault in faults)
-            )
+            return _nothing_ruled_out(hypothesis, assessment, faults)
     simple = [each for each in bases if len(each.variants) <= len(bases[0].variants) + 1]
     if len(runs) == 1:
         # A stale plan forbids little, so lasting longest is not enough for it: it must also fit better.
@@ -260,7 +258,7 @@ def _explanations(
     # A variant under which most actions tie fits nearly anything, so it must predict its share of steps too.
     work_left, least_predicted = _SEARCH_WORK, max(0, screen.fit(bases[0], _FIT_WORK) / 2)
     for base in bases:
-        for suspect in (each for fault in faults for each in base.with_fault(fault)):
+        for suspect in base.with_each(faults):
             for evidence in (screen, whole):
                 assessment = _try(evidence, suspect, work_left)
                 work_left -= assessment.work
@@ -278,8 +276,7 @@ def _closest(screen: RunSet, base: Hypothesis, faults: Sequence[Fault[Any]], sho
     if shown.number >= SCREENED_STEPS:
         return None
     lead_up = RunSet([shown.run.prefix(shown.number + 1)])
-    suspects = (each for fault in faults for each in base.with_fault(fault))
-    fitting = [each for each in suspects if _try(lead_up, each, _FIT_WORK).explains]
+    fitting = [each for each in base.with_each(faults) if _try(lead_up, each, _FIT_WORK).explains]
     return max([base, *fitting], key=lambda each: screen.fit(each, _FIT_WORK)).fault
 
 

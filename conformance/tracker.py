@@ -2,14 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Generic, Literal, TypeAlias, TypeVar
+from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 from pacmdp.reference.algorithms.base import Algorithm
 from pacmdp.reference.step import Step
 
 Form = TypeVar("Form")
+# A tracker is built from a record of parts. A change turns that record into a variant's or a fault's.
+Change: TypeAlias = Callable[[Any], Any]
 Mismatch: TypeAlias = Literal["action", "q", "plausible"]
 
 # The key, in `Tracker.exercised`, of the steps that came after the algorithm ceased to be defined.
@@ -102,3 +104,8 @@ class Variant(Generic[Form]):
     meaning: str
     doubt: str | None
     forms: tuple[Callable[[Form], Form], ...]
+
+
+def using(**changes: Any) -> Change:
+    """The change that swaps in these parts."""
+    return lambda parts: replace(parts, **changes)

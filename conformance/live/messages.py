@@ -24,23 +24,18 @@ Writer: TypeAlias = Callable[[Fraction], float | str]
 
 def init_message(case: CheckCase) -> Message:
     """The settings and all that the algorithm may know of the model."""
-    number = _writer(case.allowance.exact)
-    max_value = (
-        case.settings.reward_range.max_value(case.settings.gamma)
-        if case.max_value is None
-        else case.max_value
-    )
+    number, settings = _writer(case.allowance.exact), case.settings
     return {
         "type": "init",
         "protocol": PROTOCOL_VERSION,
-        "algorithm": case.settings.algorithm,
+        "algorithm": settings.algorithm,
         "exact": case.allowance.exact,
-        "gamma": number(case.settings.gamma),
-        "m": list(case.settings.m or ()),
-        "beta": [number(beta) for beta in (case.settings.beta or ())],
-        "delta": None if case.settings.delta is None else number(case.settings.delta),
-        "reward_range": [number(case.settings.reward_range.low), number(case.settings.reward_range.high)],
-        "vmax": number(max_value),
+        "gamma": number(settings.gamma),
+        "m": list(settings.m or ()),
+        "beta": [number(beta) for beta in (settings.beta or ())],
+        "delta": None if settings.delta is None else number(settings.delta),
+        "reward_range": [number(settings.reward_range.low), number(settings.reward_range.high)],
+        "vmax": number(case.unknown_value),
         "residual": number(case.residual),
         "model": _model(case, number),
     }

@@ -5,16 +5,15 @@ Faulty forms of step 2 allow any way of breaking ties. Those of step 4 see where
 
 import math
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
 from pacmdp.conformance.pel.branch import Branch
 from pacmdp.conformance.pel.plans import Tables, TolerantPlans
 from pacmdp.conformance.pel.tracker import Optimism, PelParts
-from pacmdp.conformance.tracker import Fault
+from pacmdp.conformance.tracker import Fault, using
 from pacmdp.reference.agents.fast.pel import Likelihood, StepFactors
 from pacmdp.reference.agents.fast.pel_lists import LikelihoodFactor
 from pacmdp.reference.agents.fast.pel_members import Indices, Members
@@ -139,10 +138,6 @@ def _mean_over_others(terms: Sequence[_Factors], component: int) -> list[Fractio
 _BOTH = (PEL, DPEL)
 
 
-def _swap(**changes: Any) -> Callable[[PelParts], PelParts]:
-    return lambda parts: replace(parts, **changes)
-
-
 FAULTS: tuple[Fault[PelParts], ...] = (
     Fault(
         "threshold-without-3",
@@ -150,8 +145,8 @@ FAULTS: tuple[Fault[PelParts], ...] = (
         "The threshold lacks its factor of 3, so parameters are eliminated too soon. Compare log-likelihoods"
         " with log(3 (|Theta| - 1) / delta), or for D-PEL with log(3 sum(|Theta^i| - 1) / delta).",
         (
-            _swap(threshold=lambda first, _, delta: threshold(first, delta) / 3),
-            _swap(threshold=lambda first, _, delta: sum(first) / delta),
+            using(threshold=lambda first, _, delta: threshold(first, delta) / 3),
+            using(threshold=lambda first, _, delta: sum(first) / delta),
         ),
     ),
     Fault(
@@ -160,7 +155,7 @@ FAULTS: tuple[Fault[PelParts], ...] = (
         "The threshold is computed from the number of survivors, so it falls with each elimination."
         " Compute it once, from the size of the whole parameter set.",
         tuple(
-            _swap(threshold=lambda _, present, delta: threshold(present, delta), threshold_at_once=at_once)
+            using(threshold=lambda _, present, delta: threshold(present, delta), threshold_at_once=at_once)
             for at_once in (False, True)
         ),
     ),
@@ -168,7 +163,7 @@ FAULTS: tuple[Fault[PelParts], ...] = (
         "eliminates-on-tie",
         _BOTH,
         "A parameter is eliminated when the likelihood ratio equals the threshold. Test with >, not with >=.",
-        (_swap(tie="eliminate"),),
+        (using(tie="eliminate"),),
         exact_only=True,
     ),
     Fault(
@@ -176,14 +171,14 @@ FAULTS: tuple[Fault[PelParts], ...] = (
         _BOTH,
         "The likelihood is that of the transition alone, so nothing is learned from rewards. Use the"
         " probability of the whole outcome: reward, coupling values, next state and termination.",
-        (_swap(likelihood=TransitionLikelihood), _swap(likelihood=NextStateLikelihood)),
+        (using(likelihood=TransitionLikelihood), using(likelihood=NextStateLikelihood)),
     ),
     Fault(
         "likeliest-parameter",
         _BOTH,
         "The agent acts on the likeliest parameter, so it does not explore. Use likelihoods only to eliminate,"
         " and act on the survivor with the greatest V* at the present state.",
-        (_swap(choice=Likeliest()),),
+        (using(choice=Likeliest()),),
     ),
     Fault(
         "frozen-parameter",
@@ -191,10 +186,10 @@ FAULTS: tuple[Fault[PelParts], ...] = (
         "The optimistic parameter is chosen once and kept until an elimination. It depends on the state:"
         " at every step, take the survivor with the greatest V* at the present state.",
         (
-            _swap(choice=Frozen(lambda _, state: [state])),
-            _swap(choice=Frozen(lambda _, state: [state], until_its_own=True)),
-            _swap(choice=Frozen(lambda plans, _: list(plans.members.family.start))),
-            _swap(choice=Frozen(lambda plans, _: plans.reachable)),
+            using(choice=Frozen(lambda _, state: [state])),
+            using(choice=Frozen(lambda _, state: [state], until_its_own=True)),
+            using(choice=Frozen(lambda plans, _: list(plans.members.family.start))),
+            using(choice=Frozen(lambda plans, _: plans.reachable)),
         ),
     ),
     Fault(
@@ -202,6 +197,6 @@ FAULTS: tuple[Fault[PelParts], ...] = (
         (DPEL,),
         "The threshold counts whole parameters, as PEL's does, so values are eliminated too late."
         " Use 3 sum(|Theta^i| - 1) / delta: a sum over the components, not a product.",
-        (_swap(threshold=lambda first, _, delta: threshold([math.prod(first)], delta)),),
+        (using(threshold=lambda first, _, delta: threshold([math.prod(first)], delta)),),
     ),
 )

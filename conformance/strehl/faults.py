@@ -1,18 +1,16 @@
 """The faults of f-Rmax and f-IE that we can name, each made by swapping a part."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 
 from pacmdp.conformance.strehl import faulty_counting as counting
 from pacmdp.conformance.strehl.faulty_planning import FixedDepth, Incremental
-from pacmdp.conformance.strehl.parts import Parts, overridden, using
+from pacmdp.conformance.strehl.parts import Parts, overridden
 from pacmdp.conformance.strehl.variants import ALL, WITH_BONUS, plan_when_known
-from pacmdp.conformance.tracker import Fault
+from pacmdp.conformance.tracker import Change, Fault, using
 from pacmdp.reference.algorithms.strehl import FIE0, FRmax
 from pacmdp.reference.models.views import FlatTree
 
-Change = Callable[[Parts], Parts]
 _WITH_THRESHOLD = (FRmax, FIE0)
 
 

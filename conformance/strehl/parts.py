@@ -1,12 +1,13 @@
 """What can differ between Strehl agents, as one record, so that a variant or a fault is a change to it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, lru_cache
 from typing import Any, Literal, TypeAlias
 
 from pacmdp.conformance.case import CheckCase
+from pacmdp.conformance.tracker import Change, using
 from pacmdp.reference.agents.fast.planner import ExactPlanner
 from pacmdp.reference.agents.fast.strehl import FastFIE, FastFIE0, FastFRmax
 from pacmdp.reference.algorithms.base import ByAlgorithm
@@ -92,8 +93,6 @@ def correct_parts(case: CheckCase) -> Parts:
     """The paper's algorithm, clipped. Trackers of one case share its tree."""
     settings, algorithm = case.settings, case.settings.learner
     assert isinstance(algorithm, FactoredAlgorithm)
-    declared = case.max_value is not None
-    max_value = settings.reward_range.max_value(settings.gamma) if case.max_value is None else case.max_value
     return Parts(
         case=case,
         algorithm=algorithm,
@@ -101,17 +100,12 @@ def correct_parts(case: CheckCase) -> Parts:
         known_at=algorithm.m,
         kept=algorithm.m,
         gamma=settings.gamma,
-        unknown_value=max_value,
+        unknown_value=case.unknown_value,
         # f-Rmax never clips, and a Vmax of the user's own may lie below some Q.
-        ceiling=None if declared and not isinstance(algorithm, FIE) else max_value,
+        ceiling=case.unknown_value if case.max_value is None or isinstance(algorithm, FIE) else None,
     )
 
 
-def using(**changes: Any) -> Callable[[Parts], Parts]:
-    """The change that swaps in these parts."""
-    return lambda parts: replace(parts, **changes)
-
-
-def overridden(agent: type[MeteredAgent], **options: Any) -> Callable[[Parts], Parts]:
+def overridden(agent: type[MeteredAgent], **options: Any) -> Change:
     """The change to an agent of this class, made with these keywords."""
     return using(agent=agent, options=tuple(options.items()))

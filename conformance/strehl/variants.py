@@ -4,8 +4,8 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pacmdp.conformance.strehl.parts import Parts, using
-from pacmdp.conformance.tracker import Variant
+from pacmdp.conformance.strehl.parts import Parts
+from pacmdp.conformance.tracker import Variant, using
 from pacmdp.reference.algorithms.strehl import FIE, FIE0, FRmax
 from pacmdp.reference.errors import InputError
 

@@ -140,8 +140,6 @@ _BASIS = (
 
 
 _JACKPOT = 2000
-
-
 _MYOPIC = Fraction(1, 1000)
 
 

@@ -13,6 +13,8 @@ from pacmdp.proofs_tests.toolkit.inputs import ONE, ZERO
 from pacmdp.reference.bhattacharyya import coefficient
 
 Law = Sequence[Fraction]
+# A law given as a mapping may leave out values of chance 0.
+AnyLaw = Law | Mapping[Any, Fraction]
 # How often each value was sampled.
 Counts = tuple[int, ...]
 
@@ -22,9 +24,13 @@ def coin(chance: Fraction) -> list[Fraction]:
     return [1 - chance, chance]
 
 
-def l1_distance(first: Law | Mapping[Any, Fraction], second: Law | Mapping[Any, Fraction]) -> Fraction:
-    """Strehl's Definition 6. A law given as a mapping may leave out values of chance 0."""
-    one, other = (law if isinstance(law, Mapping) else dict(enumerate(law)) for law in (first, second))
+def _by_value(law: AnyLaw) -> Mapping[Any, Fraction]:
+    return law if isinstance(law, Mapping) else dict(enumerate(law))
+
+
+def l1_distance(first: AnyLaw, second: AnyLaw) -> Fraction:
+    """Strehl's Definition 6."""
+    one, other = _by_value(first), _by_value(second)
     return sum((abs(one.get(value, ZERO) - other.get(value, ZERO)) for value in {*one, *other}), ZERO)
 
 
@@ -33,9 +39,9 @@ def divergence(estimate: Law, truth: Law) -> ExactReal:
     return total([p * log(p / q) for p, q in zip(estimate, truth, strict=True) if p])
 
 
-def rho(first: Law, second: Law) -> ExactReal:
+def rho(first: AnyLaw, second: AnyLaw) -> ExactReal:
     """The Bhattacharyya coefficient: the sum of sqrt(p q)."""
-    return ExactReal(lambda bits: coefficient(dict(enumerate(first)), dict(enumerate(second)), bits))
+    return ExactReal(lambda bits: coefficient(_by_value(first), _by_value(second), bits))
 
 
 def tallies(values: int, samples: int) -> Iterator[Counts]:

@@ -20,7 +20,7 @@ from pacmdp.proofs_tests.checking.reals import ExactReal, enclose, log, real, sq
 from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.toolkit.hypotheses import require, require_laws, require_short
 from pacmdp.proofs_tests.toolkit.inputs import ONE, fractions, one_of, random_laws
-from pacmdp.proofs_tests.toolkit.laws import Law, l1_distance, rho
+from pacmdp.proofs_tests.toolkit.laws import Law, grid_laws, l1_distance, rho
 
 _EIGHTH = Fraction(1, 8)
 _MOST_OUTCOMES = 1_000
@@ -70,7 +70,7 @@ def _limit_is(constant: Fraction = _EIGHTH) -> bool:
 
 
 def _grid() -> Iterator[Inputs]:
-    laws = [[Fraction(n, 6) for n in own] for own in itertools.product(range(7), repeat=3) if sum(own) == 6]
+    laws = sorted(grid_laws(3, 6))
     return ({"first": p, "second": q} for p, q in itertools.combinations_with_replacement(laws, 2))
 
 

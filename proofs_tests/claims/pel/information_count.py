@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache
 from typing import Any, NamedTuple
 
 from hypothesis import strategies as st
@@ -45,7 +45,7 @@ from pacmdp.proofs_tests.toolkit.inputs import (
 )
 from pacmdp.proofs_tests.toolkit.laws import coin, l1_distance, rho
 from pacmdp.reference.algorithms.pel import DPEL, PEL, EliminationAlgorithm
-from pacmdp.reference.bhattacharyya import coefficient, stopping_time
+from pacmdp.reference.bhattacharyya import stopping_time
 from pacmdp.reference.environment import step_of
 from pacmdp.reference.models.base import Outcome
 from pacmdp.reference.sprt import sprt
@@ -200,7 +200,7 @@ def _d_pel_steps(
     @cache
     def informative(optimistic: tuple[int, ...], at: Situation) -> bool:
         overlaps = (
-            ExactReal(partial(coefficient, true, rival))
+            rho(true, rival)
             for i, value in enumerate(optimistic)
             for true, rival in zip(setup.stages(i, 0, at), setup.stages(i, value, at), strict=True)
         )

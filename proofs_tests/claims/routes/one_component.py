@@ -3,16 +3,16 @@
 import itertools
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import partial
 
 from hypothesis import strategies as st
 
 from pacmdp.proofs_tests.checking.checks import Inequality, Inputs, Neighbour, Random, Sides
-from pacmdp.proofs_tests.checking.reals import ExactReal, largest, log
+from pacmdp.proofs_tests.checking.reals import largest, log
 from pacmdp.proofs_tests.claim import Claim
 from pacmdp.proofs_tests.toolkit.hypotheses import require, require_short
 from pacmdp.proofs_tests.toolkit.inputs import exactly
-from pacmdp.reference.bhattacharyya import coefficient, least_distance
+from pacmdp.proofs_tests.toolkit.laws import rho
+from pacmdp.reference.bhattacharyya import least_distance
 from pacmdp.reference.laws import bernoulli
 from pacmdp.reference.rules.declarations import Rule, Term
 from pacmdp.reference.rules.family import RuleFamily
@@ -54,7 +54,7 @@ def _against_all_pairs(subsystems: Subsystems, from_first: bool = False) -> Side
     family = _family(subsystems)
     laws = [family.member(theta).outcomes(0, 0) for theta in range(family.parameters.size)]
     overlaps = [
-        ExactReal(partial(coefficient, first, second))
+        rho(first, second)
         for first, second in itertools.combinations(laws, 2)
         if first != second and not first.keys().isdisjoint(second)
     ]

@@ -36,10 +36,9 @@ from pacmdp.proofs_tests.toolkit.inputs import (
     proper_fractions,
     random_inputs,
 )
-from pacmdp.proofs_tests.toolkit.laws import binomial_below
+from pacmdp.proofs_tests.toolkit.laws import binomial_below, rho
 from pacmdp.proofs_tests.toolkit.routes import RouteSteps, definition, symbols_of
 from pacmdp.proofs_tests.toolkit.tables import two_state_model
-from pacmdp.reference import bhattacharyya
 from pacmdp.reference.agents.base import Agent
 from pacmdp.reference.bhattacharyya import least_distance
 from pacmdp.reference.models.listed import ListedFamily
@@ -72,8 +71,7 @@ def _loss(
     @cache
     def coefficient(state: int, action: int) -> ExactReal:
         optimistic = members[optimist(solved, list(solved), state, action)]
-        laws = truth.outcomes(state, action), optimistic.outcomes(state, action)
-        return ExactReal(lambda bits: bhattacharyya.coefficient(*laws, bits))
+        return rho(truth.outcomes(state, action), optimistic.outcomes(state, action))
 
     def window(agent: Agent, state: int, steps: int, product: Quantity) -> tuple[Fraction, Fraction]:
         """The return until the window turns informative or ends, and the chance that it turns informative."""
@@ -134,8 +132,6 @@ def _chance_is_what_is_left(name: str, horizon_counts: int = 1) -> bool:
 
 
 _NEARLY = Fraction(99, 100)
-
-
 _MOST_WINDOWS = 300
 
 
