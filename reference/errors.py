@@ -26,6 +26,10 @@ class LimitError(InputError):
     """The input is past a stated limit on size, nesting or work."""
 
 
+class TooLargeError(LimitError):
+    """A model has too many states or transitions to list, or to solve exactly."""
+
+
 class MissingExtraError(InputError):
     """An optional dependency is not installed."""
 

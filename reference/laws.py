@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias, TypeVar
 
 from pacmdp.reference.chances import Chance
-from pacmdp.reference.errors import LimitError, ModelError, quoted
+from pacmdp.reference.errors import ModelError, TooLargeError, quoted
 from pacmdp.reference.exact import Number, brief, exact
 from pacmdp.reference.variables import Variable
 
@@ -67,7 +67,7 @@ def integer_weights(probabilities: Collection[Fraction]) -> tuple[list[int], int
 def check_outcome_count(count: int, where: str) -> None:
     """Refuse a law that is too large to list."""
     if count > MAX_OUTCOMES:
-        raise LimitError(
+        raise TooLargeError(
             where, f"there are more than {MAX_OUTCOMES:,} possible outcomes", "Use a smaller model."
         )
 

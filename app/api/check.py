@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -15,7 +15,7 @@ from pacmdp.conformance.hypotheses import correct_hypotheses
 from pacmdp.conformance.result import CheckResult
 from pacmdp.conformance.strehl.variants import ESTIMATED, KNOWN, LEARNED, refuse_on_probes
 from pacmdp.conformance.trace import check_trace
-from pacmdp.formats.files import guard_outputs
+from pacmdp.formats.files import guard_outputs, reading
 from pacmdp.reference.algorithms import algorithm_named
 from pacmdp.reference.algorithms.base import AgentOptions, AgentSettings, Algorithm
 from pacmdp.reference.algorithms.strehl import FactoredAlgorithm
@@ -23,6 +23,8 @@ from pacmdp.reference.errors import InputError
 from pacmdp.reference.exact import Number, whole
 from pacmdp.reference.exact import exact as exact_number
 from pacmdp.reference.models.base import Problem, acting_model
+from pacmdp.reference.planning.effort import limiting_plans
+from pacmdp.reference.planning.tabulate import is_too_large
 from pacmdp.reference.settings import not_negative
 
 Factory = Callable[[dict[str, Any]], Any]
@@ -88,7 +90,8 @@ def check(
         problem = as_problem(model)
         readings = _readings(problem, chosen, options, declared, infer=not strict)
         cases = [_case(problem, settings, vmax, allowance, name) for name, settings in readings.items()]
-        return check_trace(Path(trace), cases, correct, progress)
+        with _limit_on_plans(problem, Path(trace)):
+            return check_trace(Path(trace), cases, correct, progress)
     refuse_on_probes(declared)
     flat = options.pop("flat", False)
     for option, value in {"MODEL": model, "vmax": vmax, **options}.items():
@@ -113,6 +116,16 @@ def check(
             subject, _subject_name(command, agent), chosen, correct, allowance, flat, progress
         )
         return interview.check(count, seed, None if save is None else Path(save))
+
+
+def _limit_on_plans(problem: Problem, trace: Path) -> AbstractContextManager[None]:
+    """On a model too large to solve, refuse a trace that would need many large exact plans."""
+    if not trace.is_file() or not is_too_large(problem):
+        return nullcontext()
+    with reading(trace), trace.open("rb") as file:
+        lines = sum(1 for _ in file)
+    fix = "Check a shorter trace, or use `pacmdp check --command`, whose probes are small models."
+    return limiting_plans(lines, fix)
 
 
 def _declared_by_options(options: AgentOptions) -> list[str]:

@@ -26,7 +26,8 @@ from pacmdp.reference.exact import Number, whole
 from pacmdp.reference.mistakes.actions import mistaken_actions
 from pacmdp.reference.mistakes.policies import DEFAULT_BUDGET, PolicyMistakes
 from pacmdp.reference.models.base import Problem, acting_model
-from pacmdp.reference.planning.tabulate import plan
+from pacmdp.reference.planning.effort import limiting_plans
+from pacmdp.reference.planning.tabulate import floats_advice, plan
 from pacmdp.reference.step import Step
 
 _CHECKPOINTS = 500
@@ -106,7 +107,8 @@ def run(
     policies = PolicyMistakes(truth, settings.gamma, settings.epsilon, budget) if pmc else None
     agent = settings.agent(problem)
     totals = _Totals(agent, mistaken or (lambda state: frozenset()))
-    with _tracer(trace, problem, settings) as write:
+    limit = nullcontext() if mistaken else limiting_plans(length, floats_advice(problem, "simulate"))
+    with limit, _tracer(trace, problem, settings) as write:
         run_steps = interact(Environment(truth, random.Random(seed)), agent, length)
         if write or policies:
             run_steps = _watched(run_steps, agent, write, trace_values, policies)

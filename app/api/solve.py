@@ -15,7 +15,7 @@ from pacmdp.reference.models.base import Family, Problem, acting_model
 from pacmdp.reference.planning.policies import Policy, followed_row, horizon_values, policy_values
 from pacmdp.reference.planning.rows import Table
 from pacmdp.reference.planning.solver import Values, solve_table
-from pacmdp.reference.planning.tabulate import tabulate
+from pacmdp.reference.planning.tabulate import suggesting_floats, tabulate
 from pacmdp.reference.variables import Space
 
 if TYPE_CHECKING:
@@ -122,10 +122,11 @@ def solve(
     actual = acting_model(problem)
     table = tabulate(actual)
     followed = None if policy is None else read_policy(policy, actual, table)
-    if followed is None:
-        values, q, optimal_actions = _optimum(table, discount, steps)
-    else:
-        (values, q), optimal_actions = _evaluation(table, followed, discount, steps), None
+    with suggesting_floats(actual):
+        if followed is None:
+            values, q, optimal_actions = _optimum(table, discount, steps)
+        else:
+            (values, q), optimal_actions = _evaluation(table, followed, discount, steps), None
     if optimal_actions is not None:
         optimal_actions = {state: actual.only_available(state, own) for state, own in optimal_actions.items()}
     return SolveResult(

@@ -17,7 +17,7 @@ from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from pacmdp.reference.errors import LimitError, located
+from pacmdp.reference.errors import LimitError, TooLargeError, located
 from pacmdp.reference.laws import integer_weights
 from pacmdp.reference.models.base import END, Problem
 from pacmdp.reference.models.trees import Component, Law, Leaf, LeafParts, Node, StepTree, VariableDraw
@@ -397,7 +397,7 @@ class _Builder:
     def _draw(self, source: int, below: Sequence[_Subtree]) -> _Subtree:
         self._branches += len(below)
         if self._branches > MAX_BRANCHES:
-            raise LimitError(
+            raise TooLargeError(
                 "draws", f"the steps have more than {MAX_BRANCHES:,} branches in all", "Use a smaller model."
             )
         if len(below) == 1 and isinstance(self.sources[source], _KnownLaw):

@@ -14,7 +14,7 @@ from typing import Any
 
 from flint import fmpz, fmpz_mat
 
-from pacmdp.reference.errors import LimitError
+from pacmdp.reference.errors import TooLargeError
 from pacmdp.reference.long_calls import around_long_call
 from pacmdp.reference.planning.ratios import Integer, Ratio, backup, gcd, weighted_sum
 from pacmdp.reference.planning.rows import Row
@@ -160,7 +160,7 @@ def _solve_equations(equations: Mapping[int, Equation]) -> dict[int, Ratio]:
         if order is not None:
             return solve_sparse(equations, order)
     if size > MAX_DENSE_STATES:
-        raise LimitError(
+        raise TooLargeError(
             "planner",
             f"{size:,} states all reach one another, by too many routes for sparse elimination",
             f"Use a model with at most {MAX_DENSE_STATES:,} such states.",

@@ -7,6 +7,7 @@ from typing import Self
 
 from pacmdp.reference.agents.strehl import solve_clipped
 from pacmdp.reference.errors import LimitError
+from pacmdp.reference.planning.effort import begin_plan
 from pacmdp.reference.planning.reachability import reachable
 from pacmdp.reference.planning.rows import Row, Table
 from pacmdp.reference.planning.solver import Solution, solve_table
@@ -40,6 +41,7 @@ class ExactPlanner:
 
     def q_values(self, state: int, rows_of: Rows) -> tuple[Fraction, ...]:
         """Q(state, .) in the model whose rows `rows_of` gives."""
+        begin_plan()
         rows = rows_of(state)
         needed = {state}.union(*(row.successors for row in rows))
         solution = self._solutions.get(state)

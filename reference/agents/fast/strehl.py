@@ -15,6 +15,7 @@ from pacmdp.reference.algorithms.strehl import FIE, FactoredAlgorithm
 from pacmdp.reference.models.base import END, Problem, acting_model
 from pacmdp.reference.models.trees import Component, VariableDraw
 from pacmdp.reference.models.views import FlatTree, ProductTree
+from pacmdp.reference.planning.effort import WORK_OF_A_PAIR, spend_on_plan
 from pacmdp.reference.planning.rows import Row
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.step import Step
@@ -127,6 +128,7 @@ class FastFRmax(FRmaxAgent):
     def row(self, state: int, action: int) -> Row:
         if (pair := (state, action)) not in self._rows:
             self._rows[pair] = super().row(state, action)
+            spend_on_plan(WORK_OF_A_PAIR + len(self._rows[pair].successors))
             for component in self.components(state, action):
                 self._users[component].add(pair)
         return self._rows[pair]
