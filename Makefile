@@ -31,7 +31,7 @@ lint: .venv/dev-$(FILES)
 	$(BIN)/lint-imports
 
 benchmark: .venv/dev-$(FILES)
-	$(PIP) 'stormpy>=2'
+	$(PIP) 'stormpy>=2' 'quantecon>=0.7'
 	for script in benchmarks/bench_*.py; do $(BIN)/python $$script || exit 1; done
 
 proofs: .venv/dev-$(FILES)

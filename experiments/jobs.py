@@ -71,11 +71,12 @@ def run_repetitions(
     scheduler: str | None = None,
     journal: Path | None = None,
     progress: Callable[[int], None] | None = None,
+    step_progress: Callable[[int], None] | None = None,
 ) -> list[Repetition]:
     """`journal` is a folder in which finished repetitions are kept, and from which they are taken up again."""
     kept = None if journal is None else Journal(journal, fingerprint(job))
     done = {k: each for k, each in kept.read().items() if k in repetitions} if kept else {}
-    left = [k for k in repetitions if k not in done]
+    left, resumed = [k for k in repetitions if k not in done], sum(each.steps for each in done.values())
 
     def keep(finished: Finished) -> None:
         if kept:
@@ -84,8 +85,12 @@ def run_repetitions(
         if progress:
             progress(len(done))
 
+    def show_steps(steps: int) -> None:
+        if step_progress:
+            step_progress(resumed + steps)
+
     if scheduler is None:
-        on_threads(job.run, left, workers or os.cpu_count() or 1, keep)
+        on_threads(job.run, left, workers or os.cpu_count() or 1, keep, show_steps)
     else:
         from pacmdp.experiments.cluster import on_cluster
 

@@ -14,17 +14,19 @@ from pacmdp.bounds.facts import ModelFacts
 from pacmdp.experiments.calibration.certifying import CertificateTrial
 from pacmdp.experiments.calibration.design import MAX_DRAWS, make_design, tested_sizes
 from pacmdp.experiments.calibration.planning import Judge, Planner
+from pacmdp.experiments.calibration.products import ProductTrial
 from pacmdp.experiments.calibration.runs import RunsTrial
 from pacmdp.experiments.calibration.search import Progress, Tally, narrow_search, search, usual_narrow_draws
 from pacmdp.experiments.calibration.trials import CountsTrial, Trial
 from pacmdp.reference.algorithms.base import AgentOptions
 from pacmdp.reference.algorithms.strehl import FRmax
 from pacmdp.reference.display import Displayed
-from pacmdp.reference.errors import InputError, LimitError, NoGuaranteeError, located
+from pacmdp.reference.errors import InputError, LimitError, NoGuaranteeError, TooLargeError, located
 from pacmdp.reference.exact import Number, brief, exact, whole
-from pacmdp.reference.models.base import Problem, acting_model
+from pacmdp.reference.models.base import Model, Problem, acting_model
 from pacmdp.reference.models.views import OutcomeTree, own_tree
 from pacmdp.reference.planning.draw_graph import DrawGraph
+from pacmdp.reference.planning.products import learned_product, learns_a_product
 from pacmdp.reference.planning.tabulate import tabulate
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.settings import read_delta, read_epsilon
@@ -34,6 +36,9 @@ _MAX_COST = 10**13
 _LARGEST_M = 10**6
 # A run needs time to spare, since some components are seldom met.
 _STEPS_FOR_A_SAMPLE = 20
+_ONLY_PRODUCTS = (
+    "Use a smaller model. Only rules with no coupling variables go past it, and without --flat or --steps."
+)
 _GIVEN_THE_ANSWER = (
     "The mean rewards depend on unknown chances, so an agent that is given them is told part of what it has to"
     " learn. --estimate-rewards tests one that is not."
@@ -67,6 +72,7 @@ class Calibration(Displayed):
     tallies: the survey from the least m up, and then the confirmation from the largest down.
     certified_m: the same kind of estimate, of the m at which the samples alone prove a loss of at most epsilon.
         None if no tested m passes, or if it was not asked for. In that case `certificate` is None too.
+    floats_only: the model is too large to list, so a draw that floats cannot judge counts as a failure.
     """
 
     model: str
@@ -90,6 +96,7 @@ class Calibration(Displayed):
     version: str = __version__
     certified_m: int | None = None
     certificate: CertificateTrials | None = None
+    floats_only: bool = False
 
 
 def calibrate(
@@ -133,16 +140,14 @@ def calibrate(
     if known_rewards and not flat:
         _check_independence(problem)
     options = AgentOptions(gamma=discount, reward_range=reward_range, flat=flat, known_rewards=known_rewards)
-    table = tabulate(truth, truth.start)
-    with located(problem.name):
-        judge = Judge(table, discount, accuracy)
-        planner = Planner(judge, DrawGraph(problem, FRmax.read(problem, options).tree(problem)))
-        trial: Trial = CountsTrial(planner)
-    largest = _limited(max_m, "max-m") or _default_largest(planner.graph, length)
+    planner, trial, states = _counts_trial(
+        problem, truth, FRmax.read(problem, options), discount, accuracy, length
+    )
+    largest = _limited(max_m, "max-m") or (_default_largest(planner.graph, length) if planner else _LARGEST_M)
     design = make_design(largest, _limited(draws, "draws"), risk, level)
     settings = read_settings(problem, FRmax.name, options | {"epsilon": accuracy, "delta": risk})
     assert settings.m is not None
-    if length is not None:
+    if planner and length is not None:
         trial = RunsTrial(planner, problem, settings, length)
     _check_cost(trial, design.most_draws)
     proving, later = None, 0
@@ -173,12 +178,31 @@ def calibrate(
         seed=seed,
         draws=design.draws,
         max_m=largest,
-        states=len(table),
+        states=states,
         notes=(*[_GIVEN_THE_ANSWER] * (known_rewards and _rewards_vary(problem, flat=flat)), *problem.notes),
         tallies=tallies,
         certified_m=certified_m,
         certificate=certificate,
+        floats_only=planner is None,
     )
+
+
+def _counts_trial(
+    problem: Problem, truth: Model, learner: FRmax, gamma: Fraction, epsilon: Fraction, steps: int | None
+) -> tuple[Planner | None, Trial, int]:
+    """The trial and how many states it judges, with its planner if the model is small enough to list."""
+    try:
+        table = tabulate(truth, truth.start)
+        with located(problem.name):
+            planner = Planner(Judge(table, gamma, epsilon), DrawGraph(problem, learner.tree(problem)))
+            return planner, CountsTrial(planner), len(table)
+    except TooLargeError as error:
+        if steps is not None or not learns_a_product(problem, learner):
+            raise LimitError(error.where, error.cause, _ONLY_PRODUCTS) from None
+    graph = learned_product(problem, learner)
+    with located(problem.name):
+        trial = ProductTrial(graph, problem.start, gamma, epsilon, known=learner.rewards == "known")
+    return None, trial, int(trial.judged.sum())
 
 
 def _as_part(progress: Progress | None, before: int, after: int) -> Progress | None:

@@ -61,7 +61,11 @@ def simulate(
     }
     place = nullcontext(journal) if journal else own_journal(repr((model, reading, settings)))
     with place as folder, noting_journal(folder):
-        with counted_progress("runs", whole(runs, "runs", least=1)) as progress:
+        count, length = whole(runs, "runs", least=1), whole(steps, "steps", least=1)
+        with (
+            counted_progress("runs", count) as progress,
+            counted_progress("steps", count * length) as step_progress,
+        ):
             result = simulate(
                 load(model, **reading),
                 runs=runs,
@@ -70,6 +74,7 @@ def simulate(
                 journal=folder,
                 trace=trace,
                 progress=progress,
+                step_progress=step_progress,
                 **settings,
             )
         if csv is not None:

@@ -54,9 +54,17 @@ def calibration_text(result: Calibration) -> str:
     notes = [
         "The numbers answer different questions. The guaranteed m bounds the mistakes made while learning, on"
         " every model of this structure. An estimate is about the final policy, at these probabilities.",
-        "A draw fails if any policy among tied actions fails. Where floats cannot tell, it is judged exactly.",
+        "A draw fails if any policy among tied actions fails. Where floats cannot tell, "
+        + (
+            "it counts as failed, and failures are a range."
+            if result.floats_only
+            else "it is judged exactly."
+        ),
         "The confidence is that of one try. To keep the best of k tries, divide 1 - confidence by k.",
-        *["Real f-Rmax runs can leave components unfilled and fail more often. --steps tests those."]
+        *[
+            "Real f-Rmax runs can leave components unfilled and fail more often."
+            + " --steps tests those." * (not result.floats_only)
+        ]
         * (result.steps is None),
         *[
             "Each estimate has its own confidence. A log visits components unevenly, so it takes more than m"
@@ -142,7 +150,7 @@ def _tallies_text(tallies: Sequence[Tally], around: int, *, runs: bool) -> str:
         rows.append(
             [
                 f"{first.m:,}",
-                _share(first.failures, first.draws),
+                _failures(first),
                 *_confirmation(second),
                 unfilled * runs,
             ]
@@ -155,20 +163,26 @@ def _share(count: int, draws: int) -> str:
     return f"{count:,} of {draws:,}"
 
 
+def _failures(tally: Tally) -> str:
+    least = f"{tally.failures - tally.undecided:,} to " * bool(tally.undecided)
+    return least + _share(tally.failures, tally.draws)
+
+
 def _confirmation(tally: Tally | None) -> list[str]:
     if tally is None:
         return ["", "", ""]
     bound = rounded(Fraction(tally.rate.high), 3, "up")
-    return [_share(tally.failures, tally.draws), bound, "yes" if tally.passed else "no"]
+    return [_failures(tally), bound, "yes" if tally.passed else "no"]
 
 
-def _record(tally: Tally) -> Document:
+def _record(result: Calibration, tally: Tally) -> Document:
     return {
         "stage": tally.stage,
         "m": value(tally.m),
         "draws": tally.draws,
         "failures": tally.failures,
         "unfilled": tally.unfilled,
+        **({"failures_at_least": tally.failures - tally.undecided} if result.floats_only else {}),
         "rate_low": tally.rate.low,
         "rate_high": tally.rate.high,
         "passed": tally.passed,
@@ -194,7 +208,7 @@ def calibration_document(result: Calibration) -> Document:
         "seed": size(result.seed),
         "draws": result.draws,
         "max_m": value(result.max_m),
-        "tallies": list(map(_record, result.tallies)),
+        "tallies": [_record(result, each) for each in result.tallies],
         "notes": list(result.notes),
         **_certificate_keys(result),
     }
@@ -209,15 +223,15 @@ def _certificate_keys(result: Calibration) -> Document:
             "fixed_m": trials.fixed_m,
             "mix": trials.mix,
             "max_m": value(trials.max_m),
-            "tallies": list(map(_record, trials.tallies)),
+            "tallies": [_record(result, each) for each in trials.tallies],
         },
     }
 
 
 def calibration_rows(result: Calibration) -> list[Document]:
     """A row for each stage at each m."""
-    rows = [{"mode": result.mode} | _record(each) for each in result.tallies]
+    rows = [{"mode": result.mode} | _record(result, each) for each in result.tallies]
     if result.certificate is None:
         return rows
-    rows += [{"mode": "certify"} | _record(each) for each in result.certificate.tallies]
+    rows += [{"mode": "certify"} | _record(result, each) for each in result.certificate.tallies]
     return [row | {"certified_m": result.certified_m} for row in rows]

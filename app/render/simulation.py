@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from fractions import Fraction
 
 from pacmdp.api.simulate import Simulation
 from pacmdp.experiments.statistics import Estimate
 from pacmdp.reference.exact import show, show_count
 from pacmdp.render.documents import CsvRow, Document, size, value
 from pacmdp.render.run_summary import settings_document, settings_text
-from pacmdp.render.text import blocks, bullets, paragraph, plural, table
+from pacmdp.render.text import blocks, bullets, paragraph, plural, rounded, table
 
 
 def _number(number: float) -> str:
@@ -22,12 +23,34 @@ def _row(label: str, estimate: Estimate | None) -> list[str]:
     return [label, _number(estimate.value), f"{_number(estimate.low)} to {_number(estimate.high)}" * known]
 
 
+def _amc_row(label: str, result: Simulation) -> list[str]:
+    """A range, if some steps could not be judged."""
+    if (most := result.amc_at_most) is None:
+        return _row(label, result.amc)
+    interval = f"{_number(result.amc.low)} to {_number(most.high)}" * math.isfinite(most.high)
+    return [label, f"{_number(result.amc.value)} to {_number(most.value)}", interval]
+
+
+def _float_notes(result: Simulation) -> Iterator[str]:
+    if result.tie_margin is not None:
+        margin = rounded(Fraction(result.tie_margin), 2, "up")
+        yield (
+            "The model is too large to solve exactly, so all plans were made in floats. The agent may have"
+            f" treated Q values within {margin} of its best as tied."
+        )
+    if result.amc_at_most is not None:
+        yield (
+            "AMC is a range, since on some steps V* - Q* is too near epsilon for floats to judge."
+            + " A small positive --epsilon settles exact ties." * (not result.settings.epsilon)
+        )
+
+
 def simulation_text(result: Simulation) -> str:
     """Each estimate, beside what is guaranteed of it."""
     settings, amc = result.settings, f"AMC({show(result.settings.epsilon)})"
     bound, delta = settings.mistake_bound, settings.delta or 0
     rows = [
-        (_row(f"mean {amc}", result.amc), "" if bound is None else f"at most {show_count(bound)} in a run"),
+        (_amc_row(f"mean {amc}", result), "" if bound is None else f"at most {show_count(bound)} in a run"),
         (_row("  in runs that kept the truth", result.amc_of_successes), ""),
         (_row("mean total reward", result.reward), ""),
         (_row("share that kept the truth", result.success), f"at least 1 - {show(delta)}/3"),
@@ -49,7 +72,7 @@ def simulation_text(result: Simulation) -> str:
             paragraph(f"{heading}; {plural(len(result.repetitions), 'run')} of {length}"),
             table([["", "estimate", "95% interval", "guaranteed"], *body], "<>><", "  "),
             paragraph(settings.guarantee),
-            bullets("Notes:", [*notes, *result.notes]),
+            bullets("Notes:", [*notes, *_float_notes(result), *result.notes]),
         ]
     )
 
@@ -58,6 +81,16 @@ def estimate_document(name: str, interval: str, estimate: Estimate | None) -> Do
     """An estimate and its interval, under two keys."""
     ends = [estimate.low, estimate.high] if estimate and math.isfinite(estimate.low) else None
     return {name: estimate and estimate.value, interval: ends}
+
+
+def _amc_document(result: Simulation) -> Document:
+    """There is no one mean if some steps could not be judged."""
+    least, most = result.amc, result.amc_at_most or result.amc
+    return {
+        "amc_mean": least.value if result.amc_at_most is None else None,
+        "amc_range": [least.value, most.value],
+        "amc_interval": [least.low, most.high] if math.isfinite(most.high) else None,
+    }
 
 
 def simulation_document(result: Simulation) -> Document:
@@ -71,7 +104,8 @@ def simulation_document(result: Simulation) -> Document:
         "steps": result.steps,
         "stop_early": result.stop_early,
         "confidence": result.amc.confidence,
-        **estimate_document("amc_mean", "amc_interval", result.amc),
+        **_amc_document(result),
+        "tie_margin": result.tie_margin,
         **estimate_document("reward_mean", "reward_interval", result.reward),
         **estimate_document("success_rate", "success_interval", result.success),
         **estimate_document("success_amc_mean", "success_amc_interval", result.amc_of_successes),
@@ -86,14 +120,16 @@ def simulation_document(result: Simulation) -> Document:
 def simulation_rows(result: Simulation) -> Iterator[CsvRow]:
     """A row for each run."""
     for number, each in enumerate(result.repetitions):
+        ends = {"amc_low": each.amc[-1], "amc_high": each.amc[-1] + each.undecided}
         yield {
             "algorithm": result.settings.algorithm,
             "seed": result.seed,
             "run": number,
             "steps": each.steps,
-            "amc": each.amc[-1],
+            "amc": None if each.undecided else each.amc[-1],
             "total_reward": each.reward[-1],
             "learned": each.learned,
             "kept_truth": each.kept_truth,
             "settled": each.settled,
+            **({} if result.tie_margin is None else ends),
         }

@@ -15,6 +15,7 @@ from pacmdp.render.text import plural
 def simulation_figure(result: Simulation) -> Figure:
     """The bands show the spread of the runs, and not the uncertainty of the mean."""
     steps, label = np.array(result.checkpoints), drawable(f"AMC({show(result.settings.epsilon)})")
+    label += ", sure mistakes only" * (result.amc_at_most is not None)
     curves = {label: np.array([each.amc for each in result.repetitions], float)}
     if not result.stop_early:
         means = np.array([each.reward for each in result.repetitions]) / steps

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from pacmdp.experiments.calibration.moves import CompiledMoves
-from pacmdp.reference.errors import InputError, LimitError
+from pacmdp.reference.errors import InputError, LimitError, TooLargeError
 from pacmdp.reference.exact import brief
 from pacmdp.reference.planning.draw_graph import DrawGraph, mean_under
 from pacmdp.reference.planning.float_solver import (
@@ -46,12 +46,8 @@ class Judge:
         self._moves, self._rewards, self.unit = rounded_table(table)
         best = solve_floats(self._moves, self._rewards, gamma)
         self.values, self._margin = best.values[0], float(best.error[0])
-        if len(table) > _FEW_STATES and epsilon < _MARGINS_IN_EPSILON * Fraction(self._margin) * self.unit:
-            raise InputError(
-                "epsilon",
-                f"{brief(epsilon)} is too small for floats to judge beside these rewards, at this gamma",
-                "Use a larger epsilon or a smaller gamma.",
-            )
+        if len(table) > _FEW_STATES:
+            check_epsilon(epsilon, Fraction(self._margin) * self.unit)
         # No policy loses more than twice the horizon, so the cap only keeps the float finite.
         allowed = float(min(epsilon / self.unit, 4 / (1 - gamma)))
         self._least_values = best.values - allowed
@@ -167,9 +163,19 @@ class Planner:
         return self.graph.exact_table(chances, unknown, max_value)
 
 
+def check_epsilon(epsilon: Fraction, error: Fraction) -> None:
+    """Refuse an epsilon so near the `error` of V* that floats would leave many verdicts open."""
+    if epsilon < _MARGINS_IN_EPSILON * error:
+        raise InputError(
+            "epsilon",
+            f"{brief(epsilon)} is too small for floats to judge beside these rewards, at this gamma",
+            "Use a larger epsilon or a smaller gamma.",
+        )
+
+
 def _check_size(states: int, entries: int) -> None:
     if states > MAX_STATES or entries > MAX_ENTRIES:
-        raise LimitError(
+        raise TooLargeError(
             "states",
             f"{states:,} can be reached, by {entries:,} transitions, which is too many to plan for in every draw",
             f"Use a model with at most {MAX_STATES:,} states and {MAX_ENTRIES:,} transitions.",

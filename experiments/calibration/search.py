@@ -10,7 +10,7 @@ The same holds if the survey also chooses which m are tested, since it shares no
 
 from bisect import bisect_left
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from pacmdp.experiments.calibration.design import MAX_DRAWS, Design, rate_bounds
@@ -35,6 +35,7 @@ class Tally:
     unfilled: those that left some component with fewer than m samples.
     rate: the share of failures. Each of its ends is an exact bound at the design's confidence.
     passed: in a survey, the share is at most delta. In a confirmation, its upper bound is.
+    undecided: the failures that floats could not judge, on a large model. They may have been passes.
     """
 
     stage: Stage
@@ -44,6 +45,7 @@ class Tally:
     unfilled: int
     rate: Estimate
     passed: bool
+    undecided: int = 0
 
 
 def search(
@@ -106,14 +108,15 @@ class _Draws:
         draws = design.draws if confirming else design.survey_draws
         # No two draws share a number, whatever their m and stage.
         first = (2 * m + confirming) * MAX_DRAWS
-        failures = unfilled = 0
+        failures = unfilled = undecided = 0
         self.total = max(self.total, self.done + draws)
 
         def count(batches: dict[int, list[Verdict]]) -> None:
-            nonlocal failures, unfilled
+            nonlocal failures, unfilled, undecided
             verdicts = [each for batch in batches.values() for each in batch]
             failures += sum(each.failed for each in verdicts)
             unfilled += sum(each.unfilled for each in verdicts)
+            undecided += sum(each.undecided for each in verdicts)
             self.done += len(verdicts)
             if self._progress:
                 self._progress(self.done, self.total)
@@ -127,5 +130,7 @@ class _Draws:
             count,
         )
         rate = rate_bounds(failures, draws, design.confidence)
+        if undecided:
+            rate = replace(rate, low=rate_bounds(failures - undecided, draws, design.confidence).low)
         passed = rate.high <= design.delta if confirming else failures <= design.delta * draws
-        return Tally(stage, m, draws, failures, unfilled, rate, passed)
+        return Tally(stage, m, draws, failures, unfilled, rate, passed, undecided)

@@ -10,6 +10,7 @@ from pacmdp.experiments.kernels.randomness import generator
 from pacmdp.reference.errors import LimitError
 from pacmdp.reference.planning.draw_graph import DrawGraph
 from pacmdp.reference.planning.float_solver import Integers
+from pacmdp.reference.planning.products import ProductGraph
 
 MAX_CELLS = 4_000_000
 _COST_OF_A_CALL = 100_000
@@ -17,10 +18,14 @@ _COST_OF_A_CELL = 100
 
 
 class Verdict(NamedTuple):
-    """failed: the policy is not epsilon-optimal. unfilled: some component has fewer than m samples."""
+    """failed: the policy is not epsilon-optimal. unfilled: some component has fewer than m samples.
+
+    undecided: floats could not judge the policy, so it counts as failed.
+    """
 
     failed: bool
     unfilled: bool = False
+    undecided: bool = False
 
 
 class Trial(Protocol):
@@ -37,9 +42,14 @@ class Trial(Protocol):
 class Sampler:
     """Draws exactly m samples of each component, from its true law."""
 
-    def __init__(self, graph: DrawGraph) -> None:
-        components = len(graph.components)
-        chances = np.array(graph.true_chances()[: graph.first_cell[components]], np.float64)
+    def __init__(self, graph: DrawGraph | ProductGraph) -> None:
+        if isinstance(
+            graph, ProductGraph
+        ):  # Its known laws lie among the components, and are drawn from too.
+            components, chances = len(graph.factor), graph.truth
+        else:
+            components = len(graph.components)
+            chances = np.array(graph.true_chances()[: graph.first_cell[components]], np.float64)
         self._cells, self._drawn = len(chances), np.flatnonzero(chances)
         widths = np.diff(np.searchsorted(self._drawn, graph.first_cell[: components + 1]))
         width = int(widths.max(initial=1))

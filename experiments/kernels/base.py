@@ -20,6 +20,7 @@ class Repetition(NamedTuple):
     learned: as `Agent.learned`.
     kept_truth: whether the true parameter survived. None if the agent has no list that could hold it.
     settled: learning is provably over, and the agent will make no further action mistake.
+    undecided: the steps that floats could not judge. `amc` leaves them out, so the true count may be that much more.
     """
 
     amc: tuple[int, ...]
@@ -28,6 +29,7 @@ class Repetition(NamedTuple):
     learned: int
     kept_truth: bool | None
     settled: bool
+    undecided: int = 0
 
 
 class RunLog(NamedTuple):
@@ -56,6 +58,11 @@ class Kernel(ABC):
 
     arrays: WorldArrays
 
+    @property
+    def actions(self) -> int:
+        """How many the model has."""
+        return self.arrays.actions
+
     def run(
         self, seed: int, repetition: int, checkpoints: Sequence[int], *, stop_early: bool = False
     ) -> Repetition:
@@ -71,7 +78,7 @@ class Kernel(ABC):
     def _new_log(self, checkpoints: Sequence[int], recorded: int = 0) -> RunLog:
         ends, steps = np.array(checkpoints, np.int64), np.zeros((recorded, 3), np.int64)
         return RunLog(
-            ends, np.zeros_like(ends), np.zeros(len(ends)), steps, np.zeros((recorded, self.arrays.actions))
+            ends, np.zeros_like(ends), np.zeros(len(ends)), steps, np.zeros((recorded, self.actions))
         )
 
     @abstractmethod

@@ -127,6 +127,12 @@ def _error(residual: Any, rounding: Any, gamma: Fraction) -> Any:
     return 2 * (residual + 2 * rounding) * horizon
 
 
+def final_error(gamma: Fraction, roundings: int, size: float) -> float:
+    """A bound on the error of the last of `sweeps`, where `size` is at least that in `rounding_error`."""
+    rounding = rounding_error(roundings, size)
+    return float(_error(rounding, rounding, gamma))
+
+
 class UnsettledError(LimitError):
     """Sweeps gain too slowly."""
 

@@ -19,8 +19,10 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from pacmdp.reference.algorithms.base import Algorithm
+from pacmdp.reference.algorithms.strehl import FactoredAlgorithm
 from pacmdp.reference.errors import InputError, LimitError, located
-from pacmdp.reference.models.base import Model, no_action
+from pacmdp.reference.models.base import Model, Problem, acting_model, no_action
 from pacmdp.reference.models.trees import Component, StepTree
 from pacmdp.reference.planning.float_solver import Flags, Floats, Integers, float_unit, spans
 from pacmdp.reference.rules.boxes import Context, contains, members
@@ -32,6 +34,7 @@ T = TypeVar("T")
 Places: TypeAlias = NDArray[np.int32]
 
 MAX_ROWS = 24_000_000
+MAX_LEARNED_ROWS = 6_000_000
 # Partial sums held at once may number this many times the limit on rows.
 _SUMS_FOR_A_ROW = 2
 # Evaluating a law or a reward in Python takes about as long as this many rows do.
@@ -179,6 +182,17 @@ def product_graph(model: Model, tree: StepTree | None = None, most_rows: int = M
         return _Builder(model, tree, most_rows).graph()
 
 
+def learns_a_product(problem: Problem, learner: Algorithm) -> bool:
+    """Whether `learner` keeps one estimate for each draw of a rule-based model without coupling variables."""
+    factored = isinstance(learner, FactoredAlgorithm) and not learner.flat
+    return factored and has_rules(acting_model(problem)) and not problem.coupling.variables
+
+
+def learned_product(problem: Problem, learner: FactoredAlgorithm) -> ProductGraph:
+    """The true model, with the components that `learner` has to learn as its sources."""
+    return product_graph(acting_model(problem), learner.tree(problem), MAX_LEARNED_ROWS)
+
+
 def _numbered(keys: NDArray[Any], size: int) -> tuple[Places, Integers]:
     """A number for each different key below `size`, and for each number a place that has it."""
     if size > 4 * len(keys):
@@ -299,6 +313,8 @@ class _Builder:
             except InputError as error:
                 results.append(failed)
                 self._fail(self._state[kind == number], error)
+            except StopIteration:  # No rule matches, which is allowed only in a state that has no action.
+                results.append(failed)
         return kind, results
 
     def _contexts(self, rows: Integers) -> Any:
@@ -413,7 +429,9 @@ class _Builder:
         slots, endings = self._slots, self._model.system.endings
         early = [{slot: mask for slot, mask in box.items() if slot not in slots.next} for box in endings]
         kind, applying = self._evaluated(
-            {slot for box in early for slot in box}, lambda at: tuple(contains(box, at) for box in early), ()
+            {slot for box in early for slot in box},
+            lambda at: tuple(contains(box, at) for box in early),
+            tuple[bool, ...](),
         )
         kinds = {own: number for number, own in enumerate(dict.fromkeys(applying))}
         self._check(len(kinds) * self._shape[0], _SUMS_FOR_A_ROW * self._most_rows, "partial sums")
@@ -439,7 +457,9 @@ class _Builder:
         for term in self._model.system.summands:
             draws = [self._network.draws[slot] for slot in term.drawn if slot >= first_next]
             read = set(term.reads).union(*(draw.reads for draw in draws))
-            kind, paths = self._evaluated(read, partial(self._paths, term, draws), [])
+            kind, paths = self._evaluated(
+                read, partial(self._paths, term, draws), list[tuple[Any, Fraction]]()
+            )
             amounts = sorted({Fraction(0), *(amount for own in paths for _, amount in own)})
             size += max(-amounts[0], amounts[-1])
             float_unit(max(size, Fraction(1)))  # This refuses what would overflow below.

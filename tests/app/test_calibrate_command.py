@@ -87,7 +87,7 @@ def test_the_report_and_the_guarantee_are_of_the_agent_that_was_tested(more, kno
         (f"riverswim {ASK} --gamma 0.99999999999999999999", "too near 1"),
         (f"riverswim {ASK} --plot rates.txt", "image format"),
         (f"riverswim {ASK} --csv missing/rates.csv", "folder"),
-        (f"sysadmin:10 {ASK}", "too many to plan for"),
+        (f"sysadmin:10 {ASK} --steps 100", "too many to plan for"),
         (f"sysadmin:40 {ASK}", "smaller model"),
     ],
 )
