@@ -20,9 +20,9 @@ def original_parser():
 
 
 def lifted(domain, instance):
-    """pyRDDLGym ignores state-action-constraints. As invariants, its simulator can evaluate them."""
+    """pyRDDLGym ignores state-action-constraints. As preconditions, its simulator evaluates them."""
     tree = original_parser().parse(RDDLReader(domain, instance).rddltxt)
-    tree.domain.invariants = [*tree.domain.invariants, *tree.domain.constraints]
+    tree.domain.preconds = [*tree.domain.preconds, *tree.domain.constraints]
     return RDDLLiftedModel(tree)
 
 

@@ -84,7 +84,6 @@ class Simulator:
         return (
             simulator.check_action_preconditions(self.prepare(state, changes), silent=True)
             and len(changes) <= self.lifted.max_allowed_actions
-            and simulator.check_state_invariants(silent=True)
         )
 
     def step(self, state, changes):
