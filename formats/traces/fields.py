@@ -138,7 +138,8 @@ class Matcher:
 
     def outcome(self, logged: Logged) -> Outcome:
         """The one outcome that `logged` can be."""
-        self._problem.check_available(logged.state, logged.action)
+        if self._problem.restricts_actions:
+            self._problem.check_available(logged.state, logged.action)
         possible = self._possible(logged, logged.coupling)
         if not possible:
             raise self._unreachable(logged)

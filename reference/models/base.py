@@ -118,6 +118,7 @@ class Problem(ABC):
 
     def masked(self, state: int, values: Sequence[T], missing: T = NO_VALUE) -> tuple[T, ...]:
         """`values`, one for each action, with `missing` for those that `state` lacks."""
+        checked_index(state, self.states.size, "state")
         if not self.restricts_actions:
             return tuple(values)
         available = set(self.available(state))
@@ -125,13 +126,14 @@ class Problem(ABC):
 
     def only_available(self, state: int, actions: Sequence[int]) -> tuple[int, ...]:
         """Those of `actions` that `state` has."""
+        checked_index(state, self.states.size, "state")
         if not self.restricts_actions:
             return tuple(actions)
         return tuple(action for action in actions if self.stand_in(state, action) == action)
 
     def check_available(self, state: int, action: int) -> None:
         """Refuse a step that takes an unavailable action."""
-        if self.restricts_actions and self.stand_in(state, action) != action:
+        if self.stand_in(state, action) != action:
             available = self.available(state)
             shown = ", ".join(_named(self.actions, each) for each in available[:_SHOWN_ACTIONS])
             raise ImpossibleObservationError(

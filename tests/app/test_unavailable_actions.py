@@ -13,6 +13,7 @@ import pacmdp
 from pacmdp import InputError, ListedFamily, Rule, RuleFamily, RuleModel, Step, TableModel, Term
 from pacmdp.api.agents import read_settings
 from pacmdp.formats.toml.reader import parse_toml
+from pacmdp.formats.traces.reader import read_trace
 from pacmdp.reference.agents.pel import Pel
 from pacmdp.reference.agents.strehl import FRmaxAgent
 from pacmdp.render.description import description_text
@@ -377,3 +378,33 @@ def test_a_family_learns_nothing_from_laws_of_unavailable_pairs():
     )
     assert [factor.name for factor in pacmdp.describe(family).unknowns.factors] == ["p"]
     assert pacmdp.run(family, algorithm="d-pel", delta=0.1, steps=5).agent.allowed_actions(0) == (1, 2)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 4])
+@pytest.mark.parametrize(
+    ("algorithm", "options"),
+    [*RUNS[:5], ("f-rmax", {"m": 1, "known_rewards": False}), ("f-rmax", {"m": 1, "flat": True})],
+)
+def test_kernels_take_the_exact_agents_steps_on_rules(tmp_path, seed, algorithm, options):
+    generator, path = random.Random(seed), tmp_path / "run.jsonl"
+
+    def law(*_):
+        p = F(generator.randint(1, 3), 4)
+        return {True: p, False: 1 - p}
+
+    model = RuleModel(
+        state={"x": "bool", "y": "bool"},
+        actions={"a": range(3)},
+        next={"x": [Rule(given=["a", "y"], law=law)], "y": [Rule(given=["a"], law=law)]},
+        reward=[Term(when={"x'" if seed % 2 else "x": True}, value=1)],
+        terminal=[{"x'": True, "y'": True, "a": 2}] * (seed % 3 == 1),
+        unavailable=[Term(when={"a": 0, "x": False}, value=1), Term(when={"a": 1, "y": True}, value=1)],
+        discount=GAMMA,
+    )
+    pacmdp.simulate(model, algorithm=algorithm, runs=1, steps=40, seed=seed, trace=path, workers=1, **options)
+    agent = read_settings(model, algorithm, options).agent(model)
+    for _, step in read_trace(path, model, tolerance=F(0), needs_coupling=False):
+        assert step.action == agent.act(step.state)
+        expected = [math.nan if q == -math.inf else float(q) for q in agent.q_values(step.state)]
+        assert step.q == pytest.approx(expected, abs=1e-6, nan_ok=True)
+        agent.observe(step)
