@@ -21,6 +21,7 @@ FACTORED = FactoredModel(
     law=lambda *_: {True: 1},
     reward=lambda *_: 0,
 )
+OTHER_ARGUMENTS = {"pick": lambda law: next(iter(law)), "values": [0], "actions": [0]}
 
 
 def bad_indices(size):
@@ -34,7 +35,7 @@ def assert_each_index_is_checked(subject, sizes, interface=None):
         indices = {each: 0 for each in parameters if each in sizes}
         if name.startswith("_") or not indices or not hasattr(interface or subject, name):
             continue
-        good = indices | ({"pick": lambda law: next(iter(law))} if "pick" in parameters else {})
+        good = indices | {name: value for name, value in OTHER_ARGUMENTS.items() if name in parameters}
         method(**good)
         method(**good | dict.fromkeys(indices, np.int64(0)))
         for argument in indices:
