@@ -7,23 +7,29 @@ from pacmdp.conformance.stakes import DEFAULT_RESIDUAL, DEFAULT_SHARE, DOUBLE_RO
 from pacmdp.reference.algorithms.base import AgentSettings, Algorithm
 from pacmdp.reference.models.base import Problem
 
+# The m of an f-IE that keeps every sample. No run is this long.
+UNCAPPED = 2**53
 _VALUE_SHARE = Fraction(1, 10**4)
 
 
 @dataclass(frozen=True)
 class Allowance:
-    """What the user declares about the subject's arithmetic.
+    """What the user declares about the subject's arithmetic, and about the models that it can take.
 
     tolerance: how far an action's value, or a reported Q, may be from the exact one.
     residual: where the subject's planner stops. By default 1e-5 of the rewards at stake.
     exact: the subject computes exactly, so it must also take the right side of an exact tie.
     may_shift: its Q values may all be off by one constant.
+    continuing: it knows nothing of episodes, so no probe may end or be cut short.
+    dbn: it takes a factored model only as a DBN, with parents for each action and variable.
     """
 
     tolerance: Fraction | None = None
     residual: Fraction | None = None
     exact: bool = False
     may_shift: bool = True
+    continuing: bool = False
+    dbn: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from pacmdp.conformance.case import Allowance, CheckCase
+from pacmdp.conformance.dbn import dbn_parents
 from pacmdp.formats.toml import parse_toml
 from pacmdp.reference.algorithms.base import AgentOptions, AgentSettings, Algorithm
 from pacmdp.reference.models.base import Problem
@@ -33,6 +34,12 @@ class Probe:
     def problem(self) -> Problem:
         """The model."""
         return parse_toml(self.source, self.name)
+
+    def suits(self, allowance: Allowance) -> bool:
+        """Whether the subject can take this probe, by what the user declares of it."""
+        if allowance.continuing and (self.problem.can_terminate or any(s.truncated for s in self.script)):
+            return False
+        return not allowance.dbn or dbn_parents(self.problem, flat=len(self.m) <= 1) is not None
 
     def case(self, algorithm: type[Algorithm], allowance: Allowance) -> CheckCase:
         """The probe as a case for `algorithm`."""

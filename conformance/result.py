@@ -8,7 +8,7 @@ from pathlib import Path
 from pacmdp import __version__
 from pacmdp.bounds.facts import ModelFacts
 from pacmdp.bounds.prescription import GIVEN_UNKNOWN_MEANS
-from pacmdp.conformance.case import CheckCase
+from pacmdp.conformance.case import UNCAPPED, CheckCase
 from pacmdp.conformance.findings import Finding
 from pacmdp.conformance.hypotheses import FAULTS, VARIANTS_BY_NAME
 from pacmdp.conformance.judge import Divergence, Judgement, Run, Verdict
@@ -203,7 +203,7 @@ def case_options(case: CheckCase, variants: Iterable[str]) -> str:
     settings = case.settings
     numbers = {
         "gamma": [settings.gamma],
-        "m": settings.m,
+        "m": None if UNCAPPED in (settings.m or ()) else settings.m,
         "beta": settings.beta,
         "delta": [settings.delta] if settings.delta else None,
     }

@@ -4,13 +4,14 @@ import os
 import shlex
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
 from pacmdp.api.agents import check_spelling, read_settings
 from pacmdp.api.inputs import ModelSource, as_problem
 from pacmdp.bounds.facts import ModelFacts
-from pacmdp.conformance.case import Allowance, CheckCase
+from pacmdp.conformance.case import UNCAPPED, Allowance, CheckCase
 from pacmdp.conformance.hypotheses import correct_hypotheses
 from pacmdp.conformance.result import CheckResult
 from pacmdp.conformance.strehl.variants import ESTIMATED, KNOWN, LEARNED, refuse_on_probes
@@ -30,6 +31,9 @@ from pacmdp.reference.settings import not_negative
 Factory = Callable[[dict[str, Any]], Any]
 
 _MAX_TIMEOUT = 10**6
+_AT_AN_END = "replan-at-episode-end"
+_NO_ENDS = "Not judged, because of --continuing: what it does when an episode ends or is cut short."
+_ONLY_DBNS = "Not judged, because of --dbn: components that are not rows of one action's table in a DBN."
 
 
 def check(
@@ -45,6 +49,8 @@ def check(
     tolerance: Number | None = None,
     residual: Number | None = None,
     exact: bool = False,
+    continuing: bool = False,
+    dbn: bool = False,
     random_models: Number = 50,
     seed: Number = 0,
     timeout: Number = 10,
@@ -62,6 +68,9 @@ def check(
     `flat` is for R-max and MBIE-EB. `variants` are declared, and others are inferred unless `strict`.
     `clip=False`, `known_rewards` and `learn_rewards` declare the variants of those meanings.
     `tolerance`, `residual` and `exact` describe the subject's arithmetic.
+    With `continuing` no probe has an end, and with `dbn` each is a DBN, sent with its `parents`.
+    A trace of f-IE with `beta` and no `m` is that of a subject that keeps every sample.
+    A live subject that never gives a valid reply raises `InputError`.
     """
     chosen = algorithm_named(algorithm)
     if sum(way is not None for way in (trace, command, agent)) != 1:
@@ -73,6 +82,9 @@ def check(
             "tolerance", "it follows from the residual, which was given too", "Give only one of them."
         )
     declared = [*([variants] if isinstance(variants, str) else variants), *_declared_by_options(options)]
+    if trace is not None and _is_uncapped(chosen, options):
+        options["m"] = UNCAPPED
+        declared.append("all-samples")
     if len(ways := sorted({KNOWN, ESTIMATED, LEARNED}.intersection(declared))) > 1:
         raise InputError("variant", f"{ways[1]} excludes {ways[0]}", "Declare only one of them.")
     allowance = Allowance(
@@ -80,8 +92,13 @@ def check(
         None if residual is None else not_negative(residual, "residual"),
         exact,
         may_shift=not strict or "shifted-q" in declared,
+        continuing=continuing,
+        dbn=dbn,
     )
+    _check_kinds_of_probe(chosen, allowance, declared, live=trace is None)
     correct = correct_hypotheses(chosen, declared, infer=not strict)
+    if continuing:  # With no end, this variant would excuse a subject that never plans.
+        correct = [each for each in correct if _AT_AN_END not in each.variants]
     if trace is not None:
         if model is None:
             raise InputError(
@@ -115,7 +132,28 @@ def check(
         interview = Interview(
             subject, _subject_name(command, agent), chosen, correct, allowance, flat, progress
         )
-        return interview.check(count, seed, None if save is None else Path(save))
+        result = interview.check(count, seed, None if save is None else Path(save))
+    unjudged = [_NO_ENDS] * continuing + [_ONLY_DBNS] * dbn
+    return replace(result, notes=(*result.notes, *unjudged))
+
+
+def _is_uncapped(algorithm: type[Algorithm], options: AgentOptions) -> bool:
+    """Only in f-IE is m no more than a cap on the samples, which can be left out (Strehl's footnote 5)."""
+    return algorithm.m_only_caps and options.get("m") is None and options.get("beta") is not None
+
+
+def _check_kinds_of_probe(
+    algorithm: type[Algorithm], allowance: Allowance, declared: Sequence[str], *, live: bool
+) -> None:
+    if not live and (allowance.continuing or allowance.dbn):
+        option = "--dbn" if allowance.dbn else "--continuing"
+        raise InputError(option, "it chooses among probes, and a trace has its own model", "Leave it out.")
+    if allowance.dbn and not issubclass(algorithm, FactoredAlgorithm):
+        raise InputError(
+            "--dbn", f"{algorithm.title} is sent a family, which has no parents", "Leave it out."
+        )
+    if allowance.continuing and _AT_AN_END in declared:
+        raise InputError("variant", f"{_AT_AN_END} needs episodes", "Leave out it or --continuing.")
 
 
 def _limit_on_plans(problem: Problem, trace: Path) -> AbstractContextManager[None]:

@@ -51,6 +51,12 @@ def check(
         str | None, Option(metavar="T", help="Where its planner stops; sets the tolerance.")
     ] = None,
     exact: Exact = False,
+    continuing: Annotated[
+        bool, Option("--continuing", help="The subject knows nothing of episodes: no probe has an end.")
+    ] = False,
+    dbn: Annotated[
+        bool, Option("--dbn", help="The subject takes only DBNs, with parents for each action and variable.")
+    ] = False,
     random_models: Annotated[str, Option(metavar="K", help="Random probes, after the crafted ones.")] = "50",
     seed: Annotated[str, Option(metavar="S", help="Of the random probes.")] = "0",
     timeout: Annotated[str, Option(metavar="SECONDS", help="For each of the program's replies.")] = "10",
@@ -77,6 +83,8 @@ def check(
             tolerance=tolerance,
             residual=residual,
             exact=exact,
+            continuing=continuing,
+            dbn=dbn,
             random_models=random_models,
             seed=seed,
             timeout=timeout,

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from pacmdp.conformance.case import CheckCase
+from pacmdp.conformance.dbn import dbn_parents
 from pacmdp.reference.agents.fast.pel_members import Members
 from pacmdp.reference.algorithms.pel import EliminationAlgorithm
 from pacmdp.reference.errors import LimitError
@@ -79,7 +80,8 @@ def _model(case: CheckCase, number: Writer) -> Message:
         return sizes | _family(
             learner.family(problem), set_sizes(case), number, decomposed=learner.decomposed
         )
-    return sizes | _structure(acting_model(problem), number, flat=case.flat)
+    parents = {"parents": dbn_parents(problem, flat=case.flat)} if case.allowance.dbn else {}
+    return sizes | _structure(acting_model(problem), number, flat=case.flat) | parents
 
 
 def _structure(model: Model, number: Writer, *, flat: bool) -> Message:

@@ -16,6 +16,7 @@ from hypothesis.strategies import SearchStrategy
 from pacmdp.conformance.case import Allowance
 from pacmdp.conformance.hypotheses import Hypothesis, faults_of
 from pacmdp.conformance.judge import Run, RunSet, judge
+from pacmdp.conformance.live.breakdowns import Breakdowns
 from pacmdp.conformance.live.subject import LiveSubject, SubjectFailure
 from pacmdp.conformance.pel import probes as pel_probes
 from pacmdp.conformance.probe import Probe
@@ -58,7 +59,7 @@ class Interview:
     """A subject, what the user says it is, and all that it has answered.
 
     correct: the hypotheses that count as right. flat: it is given only models with one factor.
-    asked: the probes so far. asking: the latest of them, with the steps answered.
+    asked: the probes so far.
     """
 
     subject: LiveSubject
@@ -70,15 +71,23 @@ class Interview:
     progress: Callable[[int], None] | None = None
     runs: list[Run] = field(default_factory=list)
     asked: int = 0
-    asking: tuple[Probe, list[Step]] | None = None
+
+    def __post_init__(self) -> None:
+        self.breakdowns = Breakdowns(self.name)
 
     def check(self, random_models: int, seed: int, save: Path | None) -> CheckResult:
         """The verdict on the crafted probes, and then on random models if those pass."""
-        try:
-            self.runs += [self.ask(probe) for probe in crafted_probes(self.algorithm, flat=self.flat)]
-            self.ask_random(random_models, seed)
-        except SubjectFailure as failure:
-            return self._breakdown(failure, save)
+        crafted = crafted_probes(self.algorithm, flat=self.flat)
+        suited = (each for each in crafted if each.suits(self.allowance) and not self.breakdowns.too_many)
+        self.runs += map(self.ask, suited)
+        self.ask_random(random_models, seed)
+        result = self.breakdowns.added_to(self._judged(save))
+        if save is None or result.verdict == "deviates" or not self.breakdowns.seen:
+            return result
+        _, probe, step = self.breakdowns.seen[0]
+        return replace(result, saved=_save(save, probe, self.algorithm, probe.script[: step + 1]))
+
+    def _judged(self, save: Path | None) -> CheckResult:
         faults = faults_of(self.algorithm, flat=self.flat, exact=self.allowance.exact)
         judgement = judge(self.runs, self.correct, faults)
         divergence = judgement.divergence
@@ -94,33 +103,20 @@ class Interview:
         options = f"{case_options(case, result.variants)} --tolerance {show(case.tolerance)} --strict"
         return replace(result, saved=folder, replay=f"{shlex.join(command)} {options}")
 
-    def _breakdown(self, failure: SubjectFailure, save: Path | None) -> CheckResult:
-        assert self.asking is not None
-        probe, answered = self.asking
-        return CheckResult(
-            self.algorithm.name,
-            self.name,
-            "deviates",
-            failure.message,
-            step=len(answered),
-            probe=probe.name,
-            diagnosis=failure.kind,
-            tolerance=probe.case(self.algorithm, self.allowance).tolerance,
-            probes=self.asked,
-            stderr=failure.stderr,
-            saved=save and _save(save, probe, self.algorithm, probe.script[: len(answered) + 1]),
-        )
-
     def ask(self, probe: Probe) -> Run:
-        """Ask for an action before each step of the script."""
+        """Ask for an action before each step of the script. The run stops short if the subject breaks down."""
         case = probe.case(self.algorithm, self.allowance)
         answered: list[Step] = []
-        self.asking, self.asked = (probe, answered), self.asked + 1
-        self.subject.start(case)
-        for step in probe.script:
-            reply = self.subject.act(step.state)
-            self.subject.observe(step)
-            answered.append(step._replace(chosen=reply.action, q=reply.q, plausible=reply.plausible))
+        self.asked += 1
+        try:
+            self.subject.start(case)
+            for step in probe.script:
+                reply = self.subject.act(step.state)
+                answered.append(step._replace(chosen=reply.action, q=reply.q, plausible=reply.plausible))
+                self.breakdowns.replied = True
+                self.subject.observe(step)
+        except SubjectFailure as failure:
+            self.breakdowns.add(failure, probe, answered)
         if self.progress:
             self.progress(self.asked)
         return Run(case, lambda: answered, probe)
@@ -133,7 +129,6 @@ class Interview:
         if candidates[0] is None or not count:
             return
         failures: list[Run] = []
-        broken: list[SubjectFailure] = []
         # A subject that breaks ties at random must still give Hypothesis one answer for each input.
         answers: dict[object, bool] = {}
 
@@ -145,12 +140,8 @@ class Interview:
 
         def fails(probe: Probe) -> bool:
             key = probe.source, probe.script, probe.m, probe.beta, probe.delta
-            if key not in answers and not broken and len(answers) < count + _MAX_SHRINKS:
-                try:
-                    run = self.ask(replace(probe, name=f"random-{len(answers) + 1}"))
-                except SubjectFailure as failure:
-                    broken.append(failure)
-                    return False
+            if key not in answers and not self.breakdowns.too_many and len(answers) < count + _MAX_SHRINKS:
+                run = self.ask(replace(probe, name=f"random-{len(answers) + 1}"))
                 answers[key] = refutes_all(run)
                 if answers[key] or not failures:
                     (failures if answers[key] else self.runs).append(run)
@@ -158,13 +149,13 @@ class Interview:
 
         with suppress(NoSuchExample):
             hypothesis.find(
-                PROBES[self.algorithm].random(self.algorithm, flat=self.flat),
+                PROBES[self.algorithm]
+                .random(self.algorithm, flat=self.flat)
+                .filter(lambda probe: probe.suits(self.allowance)),
                 fails,
                 settings=quiet_settings(count, [hypothesis.Phase.generate, hypothesis.Phase.shrink]),
                 random=random.Random(seed),
             )
-        if broken:
-            raise broken[0]
         self.runs += failures[-1:]
 
 

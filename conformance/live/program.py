@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import selectors
 import shlex
 import signal
@@ -128,6 +129,7 @@ class Child:
 
 # How long a program may take to leave once its input has ended.
 GRACE_SECONDS = 1.0
+_LIKE_A_REPLY = re.compile(rb'[\d.]+\s*$|\{.*"action"', re.MULTILINE)
 _ONLY_REPLIES = "Write one line to stdout for each act and nothing else; log to stderr"
 
 
@@ -181,6 +183,7 @@ class ProgramSubject(LiveSubject):
         """The child with a deadline. Whatever goes wrong inside ends it, and becomes a `SubjectFailure`."""
         child = self._child
         assert child is not None, "start comes first, and again after a failure"
+        out_of_step = False
         try:
             yield child, time.monotonic() + self._timeout
             return
@@ -192,9 +195,9 @@ class ProgramSubject(LiveSubject):
             kind = "bad-reply"
             message = f"the program wrote over {MAX_LINE_BYTES:,} bytes without a reply. {_ONLY_REPLIES}"
         except SubjectFailure as failure:
-            kind, message = failure.kind, failure.message
+            kind, message, out_of_step = failure.kind, failure.message, failure.out_of_step
         self._stop(0)
-        raise SubjectFailure(kind, message, child.stderr)
+        raise SubjectFailure(kind, message, child.stderr, out_of_step=out_of_step)
 
     def _stop(self, grace: float) -> int | None:
         child, self._child = self._child, None
@@ -241,7 +244,8 @@ def _refuse_unasked(child: Child) -> None:
     """Refuse output that was not asked for. It would be read as the next reply, and the algorithm blamed."""
     if spare := child.unread.strip():
         text = quoted(spare.decode(errors="replace"))
-        raise SubjectFailure("bad-reply", f"the program also wrote {text}. {_ONLY_REPLIES}")
+        message = f"the program also wrote {text}. {_ONLY_REPLIES}"
+        raise SubjectFailure("bad-reply", message, out_of_step=_LIKE_A_REPLY.match(spare) is not None)
 
 
 def _departure(status: int | None) -> str:

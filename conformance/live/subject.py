@@ -25,11 +25,14 @@ class Reply(NamedTuple):
 
 
 class SubjectFailure(Exception):
-    """The subject crashed, hung or replied with nonsense. `kind` is "crash", "timeout" or "bad-reply"."""
+    """The subject crashed, hung or replied with nonsense. `kind` is "crash", "timeout" or "bad-reply".
 
-    def __init__(self, kind: str, message: str, stderr: str = "") -> None:
+    out_of_step: it wrote more replies than were asked for, so earlier ones may have answered another question.
+    """
+
+    def __init__(self, kind: str, message: str, stderr: str = "", *, out_of_step: bool = False) -> None:
         super().__init__(kind, message, stderr)
-        self.kind, self.message, self.stderr = kind, message, stderr
+        self.kind, self.message, self.stderr, self.out_of_step = kind, message, stderr, out_of_step
 
 
 class LiveSubject(ABC):

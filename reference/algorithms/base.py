@@ -55,6 +55,7 @@ class Algorithm(ABC):
     theorem: the result that bounds its mistakes, or None if we give no bound.
     form: the exact form of the algorithm that the bound is about.
     decomposed: it keeps a list of plausible values for each component of a parameter.
+    m_only_caps: m does no more than limit the samples kept, so the algorithm is also defined without it.
     rewards: where its mean rewards come from (see `FactoredAlgorithm`), or None if it has no such choice.
     """
 
@@ -65,6 +66,7 @@ class Algorithm(ABC):
     theorem: ClassVar[str | None] = None
     form: ClassVar[str] = ""
     decomposed: ClassVar[bool] = False
+    m_only_caps: ClassVar[bool] = False
     rewards: RewardSource | None = None
 
     @classmethod

@@ -123,6 +123,7 @@ class FIE(FactoredAlgorithm):
 
     name, title, theorem, form = "f-ie", "f-IE", "Strehl's Theorem 4", f"{_CLIPPED} and {_FIRST_SAMPLES}"
     takes = (*FactoredAlgorithm.takes, "beta", "clip")
+    m_only_caps = True
 
     @classmethod
     def read(cls, problem: Problem, options: AgentOptions) -> Self:
@@ -158,6 +159,7 @@ class FIE0(FIE):
 
     name, title, theorem = "f-ie0", "f-IE0", "Strehl's Theorem 4, for our variant of f-IE"
     form = f"{_CLIPPED}, no bonus on known pairs, and {_FIRST_SAMPLES}"
+    m_only_caps = False
 
     def agent(self, problem: Problem, gamma: Fraction, scale: RewardScale) -> "FastFIE":
         from pacmdp.reference.agents.fast.strehl import FastFIE0
