@@ -1,9 +1,11 @@
 """A `CheckResult` for the terminal, and as JSON."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from fractions import Fraction
 
-from pacmdp.conformance.hypotheses import VARIANTS_BY_NAME
+from pacmdp.conformance.hypotheses import FAULTS, VARIANTS_BY_NAME
 from pacmdp.conformance.result import CheckResult, FirstDivergence
 from pacmdp.reference.models.base import NO_VALUE
 from pacmdp.render.documents import Document, size, value, values
@@ -20,6 +22,7 @@ from pacmdp.render.text import (
 )
 
 _MOST_ACTIONS = 12
+_LEAST_PLACES, _MOST_PLACES = 3, 40
 
 
 def check_text(result: CheckResult) -> str:
@@ -34,7 +37,7 @@ def check_text(result: CheckResult) -> str:
             paragraph(result.summary, f"{result.verdict}: "),
             _tolerance(result),
             "\n".join(_where(result)),
-            _diagnosis(result),
+            _findings(result) or _diagnosis(result),
             "\n".join(["The end of its stderr:", *stderr]) if stderr else "",
             bullets("Judged as the variant:", variants),
             paragraph(result.guarantee or ""),
@@ -77,15 +80,17 @@ def _divergence(found: FirstDivergence) -> Iterator[str]:
     yield paragraph(f"In state {problem.states.describe(step.state)}, the subject {wrong}.", "  ")
     rows = [["action", "meaning", "counts", "exact Q", "its Q", "allowed", ""]]
     ranked = sorted(range(len(expected.q)), key=lambda action: (action != step.choice, -expected.q[action]))
-    for action in problem.only_available(step.state, sorted(ranked[:_MOST_ACTIONS])):
+    shown = problem.only_available(step.state, sorted(ranked[:_MOST_ACTIONS]))
+    places = _places(found, shown)
+    for action in shown:
         meaning = problem.actions.describe(action)
         rows.append(
             [
                 str(action),
                 meaning * (meaning != str(action)),
                 numbers_text(expected.counts[action]) if expected.counts else "",
-                exact_or_near(expected.q[action]),
-                "" if step.q is None else f"{float(step.q[action]):.12g}",
+                _decimal(expected.q[action], places),
+                "" if step.q is None else _decimal(step.q[action], places),
                 "yes" if action in expected.allowed else "no",
                 "<- chosen" * (action == step.choice),
             ]
@@ -96,6 +101,34 @@ def _divergence(found: FirstDivergence) -> Iterator[str]:
             yield paragraph(f"{owner}: {sets_text(sets)}", "  ")
     yield paragraph(" ".join([expected.equation, *expected.details]), "  ")
     yield paragraph(f"Settings: {found.settings}", "  ")
+
+
+def _places(found: FirstDivergence, actions: Sequence[int]) -> int:
+    """Decimal places that show two digits of each difference that is beyond the tolerance."""
+    exact, theirs = found.expected.q, found.observed.q
+    gaps = [max(exact) - exact[action] for action in actions]
+    if theirs is not None and found.mismatch == "q":
+        gaps += [abs(Fraction(theirs[each]) - exact[each]) for each in actions if math.isfinite(theirs[each])]
+    least = min((gap for gap in gaps if gap > found.tolerance), default=Fraction(1))
+    return next((n for n in range(_LEAST_PLACES, _MOST_PLACES) if least * 10**n >= 10), _MOST_PLACES)
+
+
+def _decimal(number: Fraction | float, places: int) -> str:
+    if isinstance(number, float) and not math.isfinite(number):
+        return "" if math.isnan(number) else str(number)
+    scaled = round(Fraction(number) * 10**places)
+    whole, rest = divmod(abs(scaled), 10**places)
+    return f"{'-' * (scaled < 0)}{whole}.{rest:0{places}}"
+
+
+def _findings(result: CheckResult) -> str:
+    parts = []
+    for finding in result.findings:
+        cause = f"{finding.cause}. {FAULTS[finding.cause].cause}" if finding.cause else "None was confirmed."
+        lines = {"Paper:": finding.paper, "Measured:": finding.measured, "Cause:": cause}
+        described = (paragraph(text, f"  {label:10}") for label, text in lines.items())
+        parts.append("\n".join([f"Wrong part: {finding.part}", *described]))
+    return blocks(parts)
 
 
 def _diagnosis(result: CheckResult) -> str:
@@ -128,6 +161,7 @@ def check_document(result: CheckResult) -> Document:
     """Every field is always there, and is null where it does not apply."""
     converted = {
         "divergence": result.divergence and _divergence_document(result.divergence),
+        "findings": list(map(asdict, result.findings)),
         "tolerance": value(result.tolerance),
         "value_share": value(result.value_share),
         "saved": result.saved and str(result.saved),

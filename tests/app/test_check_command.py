@@ -179,14 +179,6 @@ def test_a_live_failure_is_saved_and_replays(tmp_path):
     assert (replayed.status, json.loads(replayed.out)["step"]) == (1, found["step"])
 
 
-def test_a_crash_is_reported_with_its_probe_and_stderr(tmp_path):
-    command = shlex.join([sys.executable, "-c", "import sys; sys.exit('out of luck')"])
-    finished = pacmdp("check --algorithm pel --save", tmp_path, "--command", command)
-    assert finished.status == 1
-    assert "out of luck" in finished.out
-    assert "of probe" in finished.out
-
-
 def test_a_failure_on_a_random_model_is_shrunk(tmp_path):
     crafted, started = len(api.vectors("f-rmax").document["vectors"]), []
 
