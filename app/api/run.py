@@ -107,7 +107,7 @@ def run(
     policies = PolicyMistakes(truth, settings.gamma, settings.epsilon, budget) if pmc else None
     agent = settings.agent(problem)
     totals = _Totals(agent, mistaken or (lambda state: frozenset()))
-    limit = nullcontext() if mistaken else limiting_plans(length, floats_advice(problem, "simulate"))
+    limit = nullcontext() if mistaken else limiting_plans(length, floats_advice(problem, settings.learner))
     with limit, _tracer(trace, problem, settings) as write:
         run_steps = interact(Environment(truth, random.Random(seed)), agent, length)
         if write or policies:

@@ -33,10 +33,10 @@ from pacmdp.reference.rules.terms import Summand
 T = TypeVar("T")
 Places: TypeAlias = NDArray[np.int32]
 
-MAX_ROWS = 24_000_000
+MAX_ROWS = 12_000_000
 MAX_LEARNED_ROWS = 6_000_000
 # Partial sums held at once may number this many times the limit on rows.
-_SUMS_FOR_A_ROW = 2
+_SUMS_FOR_A_ROW = 4
 # Evaluating a law or a reward in Python takes about as long as this many rows do.
 _ROWS_FOR_AN_EVALUATION = 40
 
@@ -229,9 +229,9 @@ class _Builder:
     def graph(self) -> ProductGraph:
         available = self._apply_stand_ins()
         row_pair, row_cells = self._split_by_couplings()
-        paid, drawn, unit, size, least = self._rewards()
         goes_on, ending = self._endings()
         order, stages, node, case = self._stages(ending, len(goes_on))
+        paid, drawn, unit, size, least = self._rewards()
         first_entry, entry_cell, entry_position = self._entry_arrays()
         widest = [int(np.diff(stage.starts).max()) for stage in stages]
         longest = [int(np.diff(term.first).max()) + 2 * len(term.variables) for term in drawn]

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from fractions import Fraction
 from functools import partial
 
+from pacmdp.reference.algorithms.base import Algorithm
 from pacmdp.reference.errors import InputError, LimitError, TooLargeError, located
 from pacmdp.reference.models.base import Model, Problem, acting_model
 from pacmdp.reference.planning.reachability import reachable
@@ -96,14 +97,20 @@ def is_too_large(problem: Problem) -> bool:
     return False
 
 
-def floats_advice(problem: Problem, command: str) -> str:
-    """What to do about a problem that is too large for an exact job, where `command` does that job in floats."""
-    from pacmdp.reference.planning.products import MAX_ROWS
-    from pacmdp.reference.rules.model import RuleProblem
+def floats_advice(problem: Problem, learner: Algorithm | None = None) -> str:
+    """What to do about a problem that is too large to solve exactly, or for an exact run of `learner`."""
+    from pacmdp.reference.planning import products
 
-    if isinstance(problem, RuleProblem) and problem.states.size * problem.actions.size <= MAX_ROWS:
+    pairs = problem.states.size * problem.actions.size
+    if learner is None:
+        command = "solve --approximate"
+        fits = products.has_rules(acting_model(problem)) and pairs <= products.MAX_ROWS
+    else:
+        command = "simulate"
+        fits = products.learns_a_product(problem, learner) and pairs <= products.MAX_LEARNED_ROWS
+    if fits:
         return f"Use `pacmdp {command}`, which works in floats and takes larger models."
-    return f"It is past the limits of `pacmdp {command}` too. Use a smaller model, or `pacmdp bound`, which has none."
+    return f"`pacmdp {command}` cannot take it either. Use a smaller model, or `pacmdp bound`, which needs no plan."
 
 
 @contextmanager
@@ -112,7 +119,7 @@ def suggesting_floats(problem: Problem) -> Iterator[None]:
     try:
         yield
     except TooLargeError as error:
-        raise TooLargeError(error.where, error.cause, floats_advice(problem, "solve --approximate")) from None
+        raise TooLargeError(error.where, error.cause, floats_advice(problem)) from None
 
 
 def plan(model: Model, gamma: Fraction, roots: Iterable[int] | None = None) -> Solution:
