@@ -23,7 +23,7 @@ DOMAINS = [
     for path in sorted(ARCHIVE.rglob("domain.rddl"))
     if not OUT_OF_SCOPE.search(re.sub("//.*", "", path.read_text(errors="replace")))
 ]
-QUICK = ("arcade/Sokoban", "or/TSP", "EarthObservation", "WildlifePreserve/p2")
+QUICK = ("arcade/Sokoban", "or/TSP", "EarthObservation", "WildlifePreserve/p1")
 TOO_MANY_ACTIONS = ("rddlsim/Pizza", "WildlifePreserve/p19", "WildlifePreserve/p20")
 DEEP = os.environ.get("HYPOTHESIS_PROFILE") == "deep"
 STATES, SAMPLES, ACTIONS = (12, 25, 40) if DEEP else (6, 20, 10)
