@@ -49,7 +49,7 @@ class Comparison:
         self._epsilon, self._m, self._max_bits = epsilon, m, max_bits
 
     def of(self, algorithm: type[Algorithm]) -> AlgorithmBound:
-        """The routes that can be had. If there are none, raises the reason why the first cannot."""
+        """The numbers of each route that applies. If none does, raises the reason why the first does not."""
         asked, left_out = self._questions(algorithm)
         if not asked:
             raise next(iter(left_out.values()))

@@ -56,7 +56,7 @@ class ModelFacts:
         return replace(self, flat=True)
 
     def suits(self, algorithm: type[Algorithm]) -> bool:
-        """Whether this is the kind of thing that `algorithm` learns."""
+        """Whether there are the factors, or the finite family, that `algorithm` needs."""
         if has_sample_sizes(algorithm):
             return self.problem is not None or bool(self.sizes.factors)
         return bool(self.sizes.parameter_sets)
@@ -80,7 +80,7 @@ class ModelFacts:
 
     @cached_property
     def supports(self) -> Structure:
-        """The factors of the tree that an agent learns along with the rewards. Given sizes are taken as such."""
+        """The factors of the tree of draws, whose d_i count possible outcomes. Bare sizes are used as given."""
         if self.problem is None:
             return self.factors()
         return (OutcomeTree(self.problem) if self.flat else self._own_tree).structure()

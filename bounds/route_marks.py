@@ -14,7 +14,7 @@ from pacmdp.bounds.route_numbers import numbers_of
 from pacmdp.reference.rewards import RewardScale
 from pacmdp.reference.structure import Factor, Structure
 
-# Coq checks each route here, among other settings. The fingerprint holds the numbers of this one.
+# One of the settings at which Coq checks each route. A route's fingerprint includes its numbers at this one.
 FIRST_QUESTION = Question(
     Structure((Factor("first", 3, 4), Factor("second", 3, 5)), (2, 3)),
     gamma=Fraction(9, 10),

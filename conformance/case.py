@@ -39,7 +39,7 @@ class CheckCase:
     max_value: the subject's own Vmax, if the user declares one.
     measured: the stakes (see `stakes.py`) of a user's model. Those of a probe are its reward range.
     narrowed: the tolerance is cut to what is small beside the stakes.
-    reading: the variant that these settings stand for, if they treat the rewards otherwise than by default.
+    reading: the variant to report, such as known-rewards, if the rewards are not treated in the default way.
     """
 
     problem: Problem

@@ -52,8 +52,8 @@ class Assessment:
     """How well a hypothesis explains some runs.
 
     complete: false if the limit on work was reached before any divergence.
-    steps: how many it allowed. inferred: the variants that its trackers found by themselves.
-    The other fields total those of `Tracker`.
+    steps: how many the hypothesis allowed.
+    informative, work, exercised, inferred, may_lean: those of `Tracker`, gathered over the runs.
     """
 
     divergence: Divergence | None = None
@@ -142,7 +142,7 @@ class Judgement:
     hypothesis: the variants that fit best. assessment: how well they explain the runs, without any fault.
     diagnosis: a fault that explains all the evidence. closest: failing that, the best of those that explain
         the divergence.
-    leaning: a step that passes only because the tolerance is wide.
+    leaning: the first step that a narrow tolerance forbids, if the subject passes only with a wide one.
     """
 
     verdict: Verdict
@@ -170,7 +170,7 @@ def judge(runs: Sequence[Run], correct: Sequence[Hypothesis], faults: Sequence[F
 
 
 def _episodic(runs: Sequence[Run]) -> bool:
-    """Whether the runs can show a subject that replans only between episodes.
+    """Whether these runs could refute a subject that replans only between episodes.
 
     With no episode's end and no Q values, its first plan would stand for ever. All actions tie in that plan,
     so the variant would explain any run.

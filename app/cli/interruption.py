@@ -30,7 +30,7 @@ class Interruption:
             around_long_call.set(self._ending_at_once)
 
     def announce(self, notes: Iterable[str] = ()) -> None:
-        """Print the line, once. `notes` say what was kept."""
+        """Print "Interrupted.", once. `notes` say what was kept."""
         if not self._announced:
             self._announced = True
             with suppress(OSError):
@@ -75,7 +75,7 @@ class Interruption:
 
 @contextmanager
 def noting_journal(journal: Path | None) -> Iterator[None]:
-    """Have the line say what became of the finished runs."""
+    """After a Ctrl-C in the block, say whether the finished runs were kept."""
     try:
         yield
     except KeyboardInterrupt as interruption:

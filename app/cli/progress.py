@@ -45,7 +45,7 @@ def counted_progress(label: str, total: int | None = None) -> Iterator[Callable[
 
 
 def last_words(text: str) -> None:
-    """Have `text` printed if this process dies. An empty text takes it back."""
+    """Have the ticker print `text` if this process is killed. An empty text cancels that."""
     _show(f"!{text}")
 
 

@@ -48,11 +48,6 @@ def book(
         from pacmdp.website.build import book
 
         built = book(out, workers=workers or os.cpu_count() or 1, progress=progress)
-    document = {
-        "version": built.version,
-        "index": str(built.index),
-        "pages": built.pages,
-        "passed": built.passed,
-    }
+    document = {"version": built.version} | asdict(built) | {"index": str(built.index)}
     print(to_json(document) if json else printable(f"Wrote {len(built.pages)} pages. Open {built.index}"))
     raise Exit(0 if built.passed else 1)

@@ -41,10 +41,7 @@ class Probes(NamedTuple):
     random: Callable[..., SearchStrategy[Probe]]
 
 
-_STREHL = Probes(
-    lambda algorithm: strehl_probes.crafted(algorithm.name),
-    lambda algorithm, flat: strehl_probes.random_probes(algorithm.name, flat=flat),
-)
+_STREHL = Probes(strehl_probes.crafted, strehl_probes.random_probes)
 _PEL = Probes(pel_probes.crafted, lambda algorithm, flat: pel_probes.random_probes(algorithm))
 PROBES = ByAlgorithm("probes", {FRmax: _STREHL, FIE: _STREHL, FIE0: _STREHL, PEL: _PEL, DPEL: _PEL})
 
@@ -56,7 +53,7 @@ def crafted_probes(algorithm: type[Algorithm], *, flat: bool) -> list[Probe]:
 
 @dataclass
 class Interview:
-    """A subject, what the user says it is, and all that it has answered.
+    """The probing of one live subject: what the user says it is, and its answers so far.
 
     correct: the hypotheses that count as right. flat: it is given only models with one factor.
     asked: the probes so far.

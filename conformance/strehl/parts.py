@@ -22,9 +22,9 @@ _AGENTS = ByAlgorithm[type[FastFRmax]]("tracker", {FRmax: FastFRmax, FIE: FastFI
 
 
 class MeteredAgent(FastFRmax):
-    """The reference agent with given parts, counting its work. Its copies add to the same meter.
+    """The reference agent, set up from `parts`. `meter[0]` totals the planning work of it and its copies.
 
-    `Parts.build` puts it, or a subclass that overrides a step of the algorithm, in front of the case's agent.
+    A fault is a subclass that overrides one step. `Parts.build` mixes it with f-Rmax, f-IE or f-IE0.
     """
 
     def __init__(self, parts: "Parts") -> None:
@@ -51,8 +51,10 @@ def _combined(override: type[MeteredAgent], agent: type[FastFRmax]) -> type[Mete
 
 @dataclass(frozen=True)
 class Parts:
-    """known_at: the count at which a component is full, by factor. kept: the samples that it keeps.
+    """The recipe for one Strehl agent, right or faulty.
 
+    known_at, kept: by factor, the count at which a component is full, and the most samples that it keeps.
+    unknown_value, ceiling: the Q of an unknown pair, and the value at which Q is clipped, if any.
     rewards_kept: how many of a pair's rewards are averaged, if they take the place of the tree's own.
     seen: the steps that the agent is fed for each real one. schedule: when its plan catches up with them.
     agent, options: the class whose overrides it has, and the keywords of that class.

@@ -8,29 +8,27 @@ from hypothesis import strategies as st
 
 from pacmdp.conformance.probe import Probe
 from pacmdp.conformance.strehl.scenarios import Scenario, draw_scenario
+from pacmdp.reference.algorithms.base import Algorithm
 
 _MOST_RANDOM_STEPS = 40
 
 
 @cache
-def crafted(algorithm: str) -> tuple[Probe, ...]:
+def crafted(algorithm: type[Algorithm]) -> tuple[Probe, ...]:
     """Probes that turn each fault into a forbidden action, shortest first."""
-    text = files(__package__).joinpath(f"probes_{algorithm}.jsonl").read_text(encoding="utf-8")
+    text = files(__package__).joinpath(f"probes_{algorithm.name}.jsonl").read_text(encoding="utf-8")
     entries = map(json.loads, text.splitlines())
     return tuple(
-        Scenario(**entry["scenario"]).probe(f"{algorithm}-{number}", entry["catches"])
+        Scenario(**entry["scenario"]).probe(f"{algorithm.name}-{number}", entry["catches"])
         for number, entry in enumerate(entries, 1)
     )
 
 
-def random_probes(algorithm: str, *, flat: bool) -> st.SearchStrategy[Probe]:
+@st.composite
+def random_probes(draw: st.DrawFn, algorithm: type[Algorithm], *, flat: bool) -> Probe:
     """Random tiny models, which Hypothesis can shrink."""
 
-    @st.composite
-    def probes(draw: st.DrawFn) -> Probe:
-        def pick(count: int) -> int:
-            return draw(st.integers(0, count - 1))
+    def pick(count: int) -> int:
+        return draw(st.integers(0, count - 1))
 
-        return draw_scenario(pick, algorithm, flat=flat, most_steps=_MOST_RANDOM_STEPS).probe("random")
-
-    return probes()
+    return draw_scenario(pick, algorithm.name, flat=flat, most_steps=_MOST_RANDOM_STEPS).probe("random")

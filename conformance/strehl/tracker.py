@@ -26,8 +26,10 @@ _ON_A_TREE = (
 
 
 class _View(NamedTuple):
-    """One state under the present plan. `floats` is nan where any reported Q will do.
+    """What the agent's present Q says of one state.
 
+    floats: `q` in floats, with nan where any reported Q will do.
+    forbids: some action is not allowed, so a subject can be seen to go wrong here.
     learned: the actions whose Q can be told from an unknown pair's.
     doubtful: the actions that only a wide tolerance allows.
     """
@@ -45,7 +47,7 @@ def _is_missing(value: Fraction | float) -> bool:
 
 
 class StrehlTracker(Tracker):
-    """A learner sees the steps, and the `_acting` agent is that learner as of its last plan."""
+    """`_learner` counts every step. `_acting` gives Q: it is the learner, or an older copy if planning lags."""
 
     def __init__(self, case: CheckCase, changes: Sequence[Callable[[Parts], Parts]] = ()) -> None:
         parts = correct_parts(case)
