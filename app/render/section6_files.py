@@ -49,7 +49,7 @@ def _setting(point: Point, steps: int) -> CsvRow:
 
 
 def _columns(name: str, estimate: Estimate | None) -> CsvRow:
-    low, high = (estimate.low, estimate.high) if estimate and math.isfinite(estimate.low) else (None, None)
+    low, high = (estimate.low, estimate.high) if estimate and math.isfinite(estimate.high) else (None, None)
     return {name: estimate and estimate.value, f"{name}_low": low, f"{name}_high": high}
 
 

@@ -19,7 +19,7 @@ def _number(number: float) -> str:
 def _row(label: str, estimate: Estimate | None) -> list[str]:
     if estimate is None:
         return []
-    known = math.isfinite(estimate.low)
+    known = math.isfinite(estimate.high)
     return [label, _number(estimate.value), f"{_number(estimate.low)} to {_number(estimate.high)}" * known]
 
 
@@ -79,7 +79,7 @@ def simulation_text(result: Simulation) -> str:
 
 def estimate_document(name: str, interval: str, estimate: Estimate | None) -> Document:
     """An estimate and its interval, under two keys."""
-    ends = [estimate.low, estimate.high] if estimate and math.isfinite(estimate.low) else None
+    ends = [estimate.low, estimate.high] if estimate and math.isfinite(estimate.high) else None
     return {name: estimate and estimate.value, interval: ends}
 
 
