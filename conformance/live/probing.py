@@ -19,6 +19,7 @@ from pacmdp.conformance.judge import Run, RunSet, judge
 from pacmdp.conformance.live.breakdowns import Breakdowns
 from pacmdp.conformance.live.subject import LiveSubject, SubjectFailure
 from pacmdp.conformance.pel import probes as pel_probes
+from pacmdp.conformance.pel.diagnosis import with_findings
 from pacmdp.conformance.probe import Probe
 from pacmdp.conformance.result import CheckResult, case_options, report
 from pacmdp.conformance.searching import quiet_settings
@@ -26,7 +27,7 @@ from pacmdp.conformance.strehl import probes as strehl_probes
 from pacmdp.formats.files import make_folder, replacing
 from pacmdp.formats.traces.writer import StepWriter, trace_writer
 from pacmdp.reference.algorithms.base import Algorithm, ByAlgorithm
-from pacmdp.reference.algorithms.pel import DPEL, PEL
+from pacmdp.reference.algorithms.pel import DPEL, PEL, EliminationAlgorithm
 from pacmdp.reference.algorithms.strehl import FIE, FIE0, FRmax
 from pacmdp.reference.exact import show
 from pacmdp.reference.step import Step
@@ -92,6 +93,8 @@ class Interview:
         # A factored subject is given flat probes too.
         typical = min(self.runs, key=lambda run: run.case.flat)
         result = replace(report(judgement, typical, self.name), probes=self.asked, tolerance=tolerance)
+        if divergence and issubclass(self.algorithm, EliminationAlgorithm):
+            result = replace(with_findings(result, self.ask, self.runs), probes=self.asked)
         if save is None or divergence is None or divergence.run.probe is None:
             return result
         case, answered = divergence.run.case, list(divergence.run.steps())

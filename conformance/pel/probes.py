@@ -6,6 +6,7 @@ eliminated. Random probes shrink towards one state, one parameter and few steps.
 """
 
 import json
+import random
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -17,11 +18,15 @@ from hypothesis import assume
 from hypothesis import strategies as st
 
 from pacmdp.conformance.case import Allowance
+from pacmdp.conformance.pel.gauges import GAUGES, IMPOSSIBLE, bracket
 from pacmdp.conformance.pel.tracker import EMPTIED, PelTracker
 from pacmdp.conformance.probe import Probe
 from pacmdp.reference.algorithms.pel import DPEL, PEL, EliminationAlgorithm
 from pacmdp.reference.step import Step
 
+# The names of the probes in which every step is equally likely under all parameters begin with this.
+NO_EVIDENCE = "no-evidence"
+_FAMILIES = 10
 _LOW, _SHRINKING, _LIKELIEST = "threshold-without-3", "shrinking-threshold", "likeliest-parameter"
 
 # Under these, tails multiply the ratio by 7/4: 1.75, 3.06, 5.36, 9.38, 16.4, 28.7, 50.3.
@@ -223,6 +228,9 @@ def crafted(algorithm: type[EliminationAlgorithm]) -> tuple[Probe, ...]:
             delta=quarter,
         ),
     ]
+    probes += [*_planning_probes(), *map(without_evidence, range(_FAMILIES)), IMPOSSIBLE.probe(1, "look")]
+    for gauge in GAUGES:
+        probes += bracket(gauge, float(gauge.threshold(decomposed=decomposed)))
     return tuple(sorted(probes, key=lambda probe: len(probe.script)))
 
 
@@ -260,6 +268,67 @@ class _Run(NamedTuple):
     wins: bool
     moves: bool
     length: int
+
+
+def _sure(payment: str, target: int) -> _Pair:
+    return _Pair("1/2", (payment, payment), "1/2", (target, target))
+
+
+def _walk(
+    name: str,
+    discount: str,
+    parameters: Sequence[Sequence[str]],
+    pairs: Sequence[Sequence[_Pair]],
+    end: int | None = None,
+) -> Probe:
+    """The script keeps to action 0, which must not depend on a parameter."""
+    script = _script([_Run(0, False, False, 2 * len(pairs))], pairs, end)
+    source = _source(discount, parameters, pairs, end)
+    return Probe(f"{NO_EVIDENCE}-{name}", source, script, delta=Fraction(1, 10))
+
+
+def _planning_probes() -> list[Probe]:
+    chances = [["1/10", "9/10"]]
+
+    def gamble(payments: tuple[str, str], target: int) -> _Pair:
+        return _Pair("theta0", payments, "1/2", (target, target))
+
+    def patience(name: str, later: str) -> Probe:
+        """1 now and then 1/2 for ever, or nothing now and then `later`. They are 0.02 apart in value."""
+        ends = [[_sure(paid, state), gamble(("0", "1/4"), state)] for state, paid in ((1, "1/2"), (2, later))]
+        return _walk(name, "99/100", chances, [[_sure("1", 1), _sure("0", 2)], *ends])
+
+    # Each of two gambles in a row is good under some parameter, but no parameter makes both good.
+    in_a_row = [[_sure("7/10", 0), gamble(("0", "1"), 1)], [_sure("0", 0), gamble(("1", "0"), 0)]]
+    # The end would be worth having, if the episode went on from there.
+    rich_end = [[_sure("3/5", 0), gamble(("0", "1"), 1)], [_sure("1", 1), _sure("1", 1)]]
+    # Each action is best under one parameter, and one of the two promises a little more.
+    close_calls = [
+        [[_sure("0", 0), gamble(("0", first), 0), gamble((second, "0"), 0)]]
+        for first, second in (("9/10", "451/500"), ("451/500", "9/10"))
+    ]
+    return [
+        *(_walk(f"close-call-{place}", "1/2", chances, pairs) for place, pairs in enumerate(close_calls, 1)),
+        patience("patience", "5103/10000"),
+        patience("impatience", "5099/10000"),
+        _walk("one-parameter-throughout", "9/10", chances, in_a_row),
+        _walk("nothing-after-the-end", "1/2", chances, rich_end, end=1),
+    ]
+
+
+@cache
+def without_evidence(seed: int) -> Probe:
+    """A random family of two components, in which the script goes round the states and learns nothing."""
+    choose, states = random.Random(seed).choice, range(4)
+
+    def gamble() -> _Pair:
+        win, move = choose([("theta0", "theta1"), ("theta1", "theta0"), ("theta0", "1"), ("theta1", "1")])
+        targets = choose([(stay, go) for stay in states for go in states if move != "1" or stay == go])
+        return _Pair(win, choose([("0", "1"), ("1", "0"), ("0", "3/4"), ("3/4", "0")]), move, targets)
+
+    pairs = [[_sure(choose(_SURE), (state + 1) % len(states)), gamble(), gamble()] for state in states]
+    parameters = [["1/10", "9/10"], ["4/5", "1/20", "1/2"]]
+    return _walk(str(seed), choose(("1/4", "1/2", "3/4")), parameters, pairs)
 
 
 @st.composite

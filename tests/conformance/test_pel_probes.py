@@ -54,12 +54,12 @@ def test_scripts_are_possible_and_connected_and_shortest_first(algorithm):
             assert step.state == state
             outcome = Outcome(step.reward, step.next_state, step.terminated, step.coupling)
             assert outcome in probe.problem.likelihoods(state, step.action)
-            state = start if step.terminated else step.next_state
+            state = start if step.terminated or step.truncated else step.next_state
 
 
 @each_algorithm
 def test_every_form_is_caught_where_the_probe_says(algorithm):
-    for probe in crafted(algorithm):
+    for probe in (each for each in crafted(algorithm) if each.catches):
         missed = {name for name, form in forms(algorithm) if not told_apart(probe, algorithm, (), (form,))}
         caught = {name for name, _ in forms(algorithm)} - missed
         if probe.name == "exact-tie":
@@ -81,7 +81,8 @@ def test_actions_tell_every_two_faults_apart(algorithm):
 def test_one_probe_touches_a_tie_and_none_empties_a_list(algorithm):
     for probe in crafted(algorithm):
         assert (TIES in follow(probe, algorithm)[1]) == (probe.name == "exact-tie")
-        for changes in [(), *((form,) for _, form in forms(algorithm))]:
+        # A gauge's ratio is chosen for the paper's threshold, and may well be a fault's.
+        for changes in [(), *((form,) for _, form in forms(algorithm) if probe.catches)]:
             exercised = follow(probe, algorithm, *changes)[1]
             assert EMPTIED not in exercised
             assert TIES not in exercised or probe.name == "exact-tie"

@@ -89,7 +89,7 @@ def test_parents_are_found_unless_actions_share_a_component(given, parents):
 
 
 def test_a_trace_with_no_cap_needs_no_m(tmp_path):
-    options, trace = "riverswim --algorithm f-ie --gamma 0.5 --beta 100", tmp_path / "run.jsonl"
+    options, trace = "needle-bandit:3 --algorithm f-ie --gamma 0.5 --beta 1/4", tmp_path / "run.jsonl"
     document(f"run {options} --m 1000 --steps 60 --trace-values --trace", trace)
     found = document(f"check {options} --trace", trace)
     assert (found["verdict"], found["variants"]) == ("variant", ["all-samples"])
