@@ -88,7 +88,7 @@ class DropsOneAtATime(Pel):
             self.plausible[i] = sorted(self.plausible[i] + [v for v in old if v not in self.plausible[i]][1:])
 
 
-class TestsEveryFifthStep(Pel):
+class EliminatesEveryFifthStep(Pel):
     steps = 0
 
     def observe(self, step):
@@ -180,7 +180,7 @@ MORE = [
         (kind, "pel", ["elimination"])
         for kind in (ForgetsTheLogarithm, Revives, DropsOneAtATime, ComparesWithTheEliminated)
     ),
-    *((kind, "d-pel", ["elimination"]) for kind in (TestsEveryFifthStep, StopsAtOneSingleton)),
+    *((kind, "d-pel", ["elimination"]) for kind in (EliminatesEveryFifthStep, StopsAtOneSingleton)),
     *(
         (kind, "pel", ["optimism"])
         for kind in (IgnoresEliminations, Pessimist, AveragesSurvivors, Myopic, MixesParameters, Explores)
