@@ -472,14 +472,18 @@ class ExactPlan:
         inputs = (samples, int(counts.reward_count[pair])) if graph.is_product else self._version
         if pair not in self._rows or self._rows[pair][0] != inputs:
             row, stops = self._paths(int(graph.root[pair]))
-            reward = self._reward(pair) + self._bonus(samples)
-            reward += row.reward + stops * (self._settings.max_value - reward)
+            reward = self._reward(pair)
+            # Sums of fractions are most of a row's cost, and these terms are usually 0.
+            if self._settings.beta:
+                reward += self._bonus(samples)
+            if row.reward or stops:
+                reward += row.reward + stops * (self._settings.max_value - reward)
             self._rows[pair] = inputs, row._replace(reward=reward)
         return self._rows[pair][1]
 
     def _bonus(self, samples: list[int]) -> Fraction:
         beta, grid = self._settings.beta, self._settings.grid
-        if not beta or (self._rules.bonus_ends and (samples >= self._rules.m).all()):
+        if self._rules.bonus_ends and (samples >= self._rules.m).all():
             return Fraction(0)
         return grid * ceiling_of_root(max((b / grid) ** 2 / c for b, c in zip(beta, samples, strict=True)))
 
