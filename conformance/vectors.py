@@ -15,10 +15,10 @@ FORMAT = 1
 
 
 def vector_document(
-    algorithm: type[Algorithm], correct: Hypothesis, *, flat: bool, exact: bool
+    algorithm: type[Algorithm], correct: Hypothesis, *, flat: bool, allowance: Allowance
 ) -> dict[str, Any]:
     """What `correct` allows at each step of each probe. vectors.schema.json describes the result."""
-    faults = {fault.id: fault.cause for fault in faults_of(algorithm, flat=flat, exact=exact)}
+    faults = {fault.id: fault.cause for fault in faults_of(algorithm, flat=flat, exact=allowance.exact)}
     return {
         "format": FORMAT,
         "algorithm": algorithm.name,
@@ -26,10 +26,10 @@ def vector_document(
         "faults": faults,
         "vectors": [
             {"name": probe.name, "catches": [each for each in probe.catches if each in faults]}
-            | _answers(probe, algorithm, correct, Allowance(exact=exact))
+            | _answers(probe, algorithm, correct, allowance)
             for probe in crafted_probes(algorithm, flat=flat)
             # A probe made for an exact tie has no one right answer in floats.
-            if not probe.catches or faults.keys() & probe.catches
+            if (not probe.catches or faults.keys() & probe.catches) and probe.suits(allowance)
         ],
     }
 

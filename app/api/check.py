@@ -95,7 +95,7 @@ def check(
         continuing=continuing,
         dbn=dbn,
     )
-    _check_kinds_of_probe(chosen, allowance, declared, live=trace is None)
+    check_kinds_of_probe(chosen, allowance, declared, live=trace is None)
     correct = correct_hypotheses(chosen, declared, infer=not strict)
     if continuing:  # With no end, this variant would excuse a subject that never plans.
         correct = [each for each in correct if _AT_AN_END not in each.variants]
@@ -142,9 +142,10 @@ def _is_uncapped(algorithm: type[Algorithm], options: AgentOptions) -> bool:
     return algorithm.m_only_caps and options.get("m") is None and options.get("beta") is not None
 
 
-def _check_kinds_of_probe(
+def check_kinds_of_probe(
     algorithm: type[Algorithm], allowance: Allowance, declared: Sequence[str], *, live: bool
 ) -> None:
+    """Refuse `continuing` or `dbn` where it could have no effect, or contradicts a variant."""
     if not live and (allowance.continuing or allowance.dbn):
         option = "--dbn" if allowance.dbn else "--continuing"
         raise InputError(option, "it chooses among probes, and a trace has its own model", "Leave it out.")

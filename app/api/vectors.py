@@ -7,6 +7,8 @@ from importlib.resources import files
 from typing import Any
 
 from pacmdp import __version__
+from pacmdp.api.check import check_kinds_of_probe
+from pacmdp.conformance.case import Allowance
 from pacmdp.conformance.hypotheses import correct_hypotheses
 from pacmdp.conformance.strehl.variants import refuse_on_probes
 from pacmdp.conformance.vectors import vector_document
@@ -22,14 +24,23 @@ class Vectors:
 
 
 def vectors(
-    algorithm: str, *, flat: bool = False, variants: Sequence[str] = (), exact: bool = False
+    algorithm: str,
+    *,
+    flat: bool = False,
+    variants: Sequence[str] = (),
+    exact: bool = False,
+    continuing: bool = False,
+    dbn: bool = False,
 ) -> Vectors:
     """Forced transitions, with the allowed actions and exact values before each. The options are `check`'s."""
     chosen = algorithm_named(algorithm)
     refuse_on_probes(variants)
+    allowance = Allowance(exact=exact, continuing=continuing, dbn=dbn)
+    check_kinds_of_probe(chosen, allowance, variants, live=True)
     correct = correct_hypotheses(chosen, variants, infer=False)[0]
     return Vectors(
-        {"version": __version__} | vector_document(chosen, correct, flat=flat, exact=exact), vector_schema()
+        {"version": __version__} | vector_document(chosen, correct, flat=flat, allowance=allowance),
+        vector_schema(),
     )
 
 

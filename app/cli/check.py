@@ -22,6 +22,12 @@ _ALGORITHMS = "f-rmax, f-ie, f-ie0, pel or d-pel. For R-max and MBIE-EB, add --f
 Variants = Annotated[
     list[str] | None, Option("--variant", metavar="NAME", help="Declare a variant. Repeatable.")
 ]
+Continuing = Annotated[
+    bool, Option("--continuing", help="The subject knows nothing of episodes: no probe has an end.")
+]
+Dbn = Annotated[
+    bool, Option("--dbn", help="The subject takes only DBNs, with parents for each action and variable.")
+]
 Exact = Annotated[
     bool, Option("--exact", help="The subject computes exactly: no tolerance, and ties matter.")
 ]
@@ -51,12 +57,8 @@ def check(
         str | None, Option(metavar="T", help="Where its planner stops; sets the tolerance.")
     ] = None,
     exact: Exact = False,
-    continuing: Annotated[
-        bool, Option("--continuing", help="The subject knows nothing of episodes: no probe has an end.")
-    ] = False,
-    dbn: Annotated[
-        bool, Option("--dbn", help="The subject takes only DBNs, with parents for each action and variable.")
-    ] = False,
+    continuing: Continuing = False,
+    dbn: Dbn = False,
     random_models: Annotated[str, Option(metavar="K", help="Random probes, after the crafted ones.")] = "50",
     seed: Annotated[str, Option(metavar="S", help="Of the random probes.")] = "0",
     timeout: Annotated[str, Option(metavar="SECONDS", help="For each of the program's replies.")] = "10",
@@ -106,6 +108,8 @@ def vectors(
     flat: opt.Flat = False,
     variants: Variants = None,
     exact: Exact = False,
+    continuing: Continuing = False,
+    dbn: Dbn = False,
     schema: Annotated[bool, Option("--schema", help="Give the JSON Schema of the vectors.")] = False,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write here, not to the screen."), Role.OUTPUT
@@ -120,7 +124,10 @@ def vectors(
     elif algorithm is None:
         raise InputError("vectors", "no algorithm was named", "Give --algorithm, or --schema.")
     else:
-        text = to_json(vectors(algorithm, flat=flat, variants=variants or (), exact=exact).document)
+        found = vectors(
+            algorithm, flat=flat, variants=variants or (), exact=exact, continuing=continuing, dbn=dbn
+        )
+        text = to_json(found.document)
     if out is None:
         print(text)
     else:

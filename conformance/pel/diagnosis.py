@@ -32,6 +32,11 @@ _PARTS: dict[str, Part] = {
     "frozen-parameter": "optimism",
 }
 _WAITING = replace(gauges.PLAIN, name="waiting", script="e" + "." * 120)
+# These differ only for a rule that tests a value's own likelihood, and not its ratio to the greatest.
+_AFTER_REST = Gauge("after-rest", "after a step that is certain under every value", "elimination", ".e")
+_AFTER_UNLIKELY = Gauge(
+    "after-unlikely", "after a step that is unlikely under every value", "elimination", "ue"
+)
 _FRESH = (
     Gauge("fresh-crowd", "", "elimination", "xee", "bxgm", other="apart", delta=Fraction(1, 37)),
     Gauge("fresh-reward", "", "likelihood", "fee", "bg", sign="reward", delta=Fraction(2, 7)),
@@ -88,7 +93,7 @@ class _Examination:
                 f"On {len(wrong)} of {len(quiet)} probes in which no step is evidence, so that every value"
                 f" survives, it chose an action that no optimistic parameter allows. The first is {wrong[0]}.",
             )
-            if self._gauges_are_readable():
+            if self._gauges_are_readable() and not self._acts_late():
                 yield from (each for each in self._gauged() if each.part != "optimism")
         elif self._shows_right_survivors():
             yield Finding("optimism", _OPTIMISM, "Its survivors are always right, and its action is not.")
@@ -123,6 +128,12 @@ class _Examination:
             return self._finding(gauge, "likelihood", "Log-likelihoods seem to be averaged, and not summed.")
         if ratio <= _LEAST and gauge.part == "elimination" and self._returns(gauge):
             return self._finding(gauge, "optimism")
+        if gauge.other and gauge.script == "e" and ratio == math.inf:
+            return self._finding(
+                gauge, gauge.part, "That list is not tested, or its likelihoods not updated."
+            )
+        if gauge.other and gauge.script == "e":
+            return self._wrong_scale(gauge)
         return self._finding(gauge, gauge.part, "On the plainest probe it is right.")
 
     def _wrong_from_the_start(self) -> Iterator[Finding]:
@@ -134,41 +145,50 @@ class _Examination:
                 "It leaves the optimistic parameter once another is 1% likelier, and returns when that reverses.",
             )
         elif self._never_moves():
-            yield Finding(
-                "optimism",
-                _OPTIMISM,
-                "It goes on acting on a value that is impossible. Either it chooses among all values, and not"
-                " the survivors, or it never eliminates one. Report the survivors to tell which.",
-            )
+            yield self._unmoved()
         elif not self._agrees(gauges.RICH, plain):
             yield self._contrast(gauges.PLAIN, gauges.RICH, "optimism")
-        elif self._agrees(_WAITING, self._paper(_WAITING)):
+        elif self._acts_late():
             yield self._finding(
                 gauges.PLAIN,
                 "elimination",
                 "Given 120 more steps it is right, so it eliminates or replans late.",
             )
+        elif self._measure(_AFTER_UNLIKELY) < self._measure(_AFTER_REST) / MARGIN:
+            yield self._contrast(_AFTER_REST, _AFTER_UNLIKELY, "elimination")
         elif not self._agrees(gauges.SPREAD, self._measure(gauges.LATE)):
             yield self._contrast(gauges.LATE, gauges.SPREAD, "likelihood")
         else:
             signs = (each for each in gauges.SIGNS if f"{each.name}-below" in self._named)
             odd = next((each for each in signs if not self._agrees(each, plain)), None)
             if odd is None or self._fails(odd):
-                yield self._wrong_scale()
+                yield self._wrong_scale(gauges.PLAIN)
             if odd is not None:
                 yield self._contrast(gauges.PLAIN, odd, "likelihood")
 
-    def _wrong_scale(self) -> Finding:
+    def _wrong_scale(self, gauge: Gauge) -> Finding:
         """Log-likelihoods that are all scaled act just like a threshold whose logarithm is."""
-        power, strict = self._power(gauges.PLAIN), gauges.STRICT
-        also = (
-            f"For delta = {strict.delta} it {_drops(self._measure(strict))}, against {self._paper(strict):g}."
-        )
-        if not (0.1 < power < 5 and math.isclose(power, self._power(strict), rel_tol=0.01)):
-            return self._finding(gauges.PLAIN, "elimination", also)
+        power, strict = self._power(gauge), replace(gauge, delta=gauges.STRICT.delta)
+        drops = _drops(self._measure(strict))
+        also = f"For delta = {strict.delta} it {drops}, against {self._paper(strict):g}."
+        if not (0.1 < power < 5 and math.isclose(power - 1, self._power(strict) - 1, rel_tol=0.02)):
+            return self._finding(gauge, "elimination", also)
         also += f" Its log-likelihoods are scaled by {1 / power:.3g}, or its log-threshold by {power:.3g}."
         in_another_base = any(math.isclose(power, 1 / math.log(base), rel_tol=0.01) for base in (2, 10))
-        return self._finding(gauges.PLAIN, "elimination" if in_another_base else "likelihood", also)
+        return self._finding(gauge, "elimination" if in_another_base else "likelihood", also)
+
+    def _unmoved(self) -> Finding:
+        """The finding if no gauge can stop it betting."""
+        own_action = self._named.get("just-above-the-threshold")
+        if own_action and not _deviates(own_action):
+            measured = "It learns from the action that it would choose, and nothing from the others."
+            return Finding("likelihood", "Every observed step adds to the log-likelihoods.", measured)
+        return Finding(
+            "optimism",
+            _OPTIMISM,
+            "It goes on acting on a value that is impossible. Either it chooses among all values, and not"
+            " the survivors, or it never eliminates one. Report the survivors to tell which.",
+        )
 
     def _ungauged(self) -> Iterator[Finding]:
         """What is left when every gauge reads right."""
@@ -224,6 +244,9 @@ class _Examination:
     def _returns(self, gauge: Gauge) -> bool:
         """Whether it bets again once the evidence favours the good values, which it therefore never dropped."""
         return self._run(replace(gauge, script=gauge.script + "ff").probe(_LEAST, "reversed"))[1] == BET
+
+    def _acts_late(self) -> bool:
+        return self._fails(gauges.PLAIN) and self._agrees(_WAITING, self._paper(_WAITING))
 
     def _never_moves(self) -> bool:
         """Whether no evidence of any kind stops it betting, and it shows no survivors that would say why."""

@@ -120,6 +120,21 @@ class IgnoresEliminations(Pel):
         return range(len(self.parameters))
 
 
+class LearnsOnlyFromItsOwnAction(Pel):
+    def act(self, state):
+        self.chosen = super().act(state)
+        return self.chosen
+
+    def observe(self, step):
+        if step.action == self.chosen:
+            super().observe(step)
+
+
+class IgnoresTheLikeliest(Pel):
+    def rejects(self, top, score, threshold):
+        return score < top and -score > math.log(threshold)
+
+
 class Pessimist(Pel):
     def parameter(self, state):
         return self.best(self.survivors(), lambda theta: -self.q[theta, state].max())
@@ -185,6 +200,8 @@ MORE = [
         (kind, "pel", ["optimism"])
         for kind in (IgnoresEliminations, Pessimist, AveragesSurvivors, Myopic, MixesParameters, Explores)
     ),
+    (LearnsOnlyFromItsOwnAction, "pel", ["likelihood"]),
+    (IgnoresTheLikeliest, "pel", ["elimination"]),
     (TwoFaults, "pel", ["optimism", "elimination"]),
 ]
 LISTED = [each for each in FAULTY if "pel" in each.algorithm]

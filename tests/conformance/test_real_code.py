@@ -73,6 +73,14 @@ def test_the_dbn_example_conforms():
     assert checked(DbnRmax, dbn=True, continuing=True, random_models=10).verdict == "conforms"
 
 
+def test_the_dbn_example_agrees_with_its_vectors():
+    for vector in document("vectors --algorithm f-rmax --dbn --continuing")["vectors"]:
+        agent = DbnRmax(vector["init"])
+        for step in vector["steps"]:
+            assert agent.act(step["state"]) in step["allowed_actions"]
+            agent.observe(api.Step(**{key: own for key, own in step["observe"].items() if key != "type"}))
+
+
 @pytest.mark.parametrize(
     ("given", "parents"),
     [('["y", "a"]', [[[1], [0, 1]]] * 2), ('["a"]', [[[], [0, 1]]] * 2), ('["y"]', None)],
