@@ -1,7 +1,7 @@
 """Tiny models with scripts, for probing f-Rmax and f-IE.
 
 These agents never see a probability, so every next value is equally likely and the script alone decides
-what they learn. Rewards lie in [0, 1], as in the paper.
+what they learn.
 """
 
 import itertools
@@ -9,6 +9,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cache
 from typing import TypeVar
 
 from pacmdp.conformance.probe import Probe
@@ -28,11 +29,12 @@ _REWARDS = ("0", "1/8", "1/4", "3/8", "1/2", "5/8", "3/4", "7/8")
 class Scenario:
     """A probe in brief.
 
-    parents: for two binary factors x and y, what each is given. Empty for a flat model of `states` states.
+    parents: for two factors x and y, of `sizes` values, what each is given. Empty for a flat model of `states` states.
     rewards: by state index, then action.
-    ends: a flat model's last state ends the episode.
-    noisy: reaching state 0 pays 1/8 more, so that a learned reward differs from the mean.
+    ends: the last state ends the episode.
+    noisy: reaching the state `lucky` pays 1/8 more, so that a learned reward differs from the mean.
     moves: "action" and "next state" as two digits for each step, with "!" after one that is truncated.
+    span: the reward range.
     """
 
     gamma: str
@@ -44,6 +46,9 @@ class Scenario:
     ends: bool
     noisy: bool
     moves: str
+    sizes: Sequence[int] = (2, 2)
+    lucky: int = 0
+    span: Sequence[int] = (0, 1)
 
     def first(self, steps: int) -> "Scenario":
         """The same, with only the first `steps` moves."""
@@ -51,7 +56,7 @@ class Scenario:
 
     def source(self) -> str:
         """The model as TOML."""
-        sizes = {"x": 2, "y": 2} if self.parents else {"s": self.states}
+        sizes = dict(zip("xy", self.sizes, strict=True)) if self.parents else {"s": self.states}
         states = [
             dict(zip(sizes, values, strict=True)) for values in itertools.product(*map(range, sizes.values()))
         ]
@@ -62,10 +67,12 @@ class Scenario:
             if reward != "0"
         ]
         if self.noisy:
-            terms.append(_term({f'"{name}\'"': 0 for name in sizes}, "1/8"))
+            terms.append(_term(_reaching(states[self.lucky]), "1/8"))
         lines = [f'discount = "{self.gamma}"', "reward = [", *terms, "]"]
+        if tuple(self.span) != (0, 1):
+            lines.append(f"reward_range = {list(self.span)}")
         if self.ends:
-            lines.append(f'terminal = [{{ when = {{ "s\'" = {self.states - 1} }} }}]')
+            lines.append(f"terminal = [{{ when = {_tests(_reaching(states[-1]))} }}]")
         lines += ["[state]", *(f"{name} = {{ min = 0, max = {size - 1} }}" for name, size in sizes.items())]
         lines += ["[actions]", f"a = {{ min = 0, max = {len(self.rewards[0]) - 1} }}", "[next]"]
         for (name, size), given in zip(sizes.items(), self.parents or [["s", "a"]], strict=True):
@@ -78,9 +85,10 @@ class Scenario:
         source = self.source()
         model, state = acting_model(parse_toml(source, name)), 0
         script: list[Step] = []
+        outcomes = cache(lambda *pair: {each.next_state: each for each in model.outcomes(*pair)})
         for move in self.moves.split():
             action, successor = int(move[0]), int(move[1])
-            outcome = next(each for each in model.outcomes(state, action) if each.next_state == successor)
+            outcome = outcomes(state, action)[successor]
             script.append(step_of(state, action, outcome)._replace(truncated=move.endswith("!")))
             state = 0 if outcome.terminated or move.endswith("!") else successor
         return Probe(
@@ -88,9 +96,16 @@ class Scenario:
         )
 
 
+def _reaching(state: dict[str, int]) -> dict[str, int]:
+    return {f'"{name}\'"': value for name, value in state.items()}
+
+
+def _tests(when: dict[str, int]) -> str:
+    return "{ " + ", ".join(f"{name} = {own}" for name, own in when.items()) + " }"
+
+
 def _term(when: dict[str, int], value: str) -> str:
-    tests = ", ".join(f"{name} = {own}" for name, own in when.items())
-    return f'  {{ when = {{ {tests} }}, value = "{value}" }},'
+    return f'  {{ when = {_tests(when)}, value = "{value}" }},'
 
 
 def draw_scenario(pick: Pick, algorithm: str, *, flat: bool, most_steps: int) -> Scenario:
