@@ -19,7 +19,7 @@ class Allowance:
     tolerance: how far an action's value, or a reported Q, may be from the exact one.
     residual: where the subject's planner stops. By default 1e-5 of the rewards at stake.
     exact: the subject computes exactly, so it must also take the right side of an exact tie.
-    may_shift: its Q values may all be off by one constant.
+    may_shift: its Q values may all be off by one constant, or by one positive factor.
     continuing: it knows nothing of episodes, so no probe may end or be cut short.
     dbn: it takes a factored model only as a DBN, with parents for each action and variable.
     """

@@ -48,6 +48,10 @@ class Hypothesis:
         """An agent that behaves as this hypothesis says."""
         return CHECKERS[case.algorithm].tracker(case, self.changes)
 
+    def without_fault(self) -> "Hypothesis":
+        """The variants alone."""
+        return Hypothesis(self.variants, self.changes[:-1]) if self.fault else self
+
     def with_each(self, faults: Iterable[Fault[Any]]) -> list["Hypothesis"]:
         """This hypothesis with one fault added, for each form of each of `faults`."""
         forms = ((fault.id, form) for fault in faults for form in fault.forms)

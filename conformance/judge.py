@@ -133,6 +133,9 @@ _LEAST_WORK = 20_000
 _FIT_WORK = 100_000
 _VARIANT_PRICE = 30
 _SEARCH_WORK = 400_000
+# A fault is named for a trace only if this many steps could have refuted it.
+_LEAST_TESTS = 20
+_LEAST_TAKEN = 0.2
 
 
 @dataclass(frozen=True)
@@ -155,8 +158,18 @@ class Judgement:
     leaning: Divergence | None = None
 
 
-def judge(runs: Sequence[Run], correct: Sequence[Hypothesis], faults: Sequence[Fault[Any]]) -> Judgement:
-    """`correct` holds the acceptable hypotheses, with what the user declared first."""
+def judge(
+    runs: Sequence[Run],
+    correct: Sequence[Hypothesis],
+    faults: Sequence[Fault[Any]],
+    *,
+    explain: bool = True,
+    narrow: bool = True,
+) -> Judgement:
+    """`correct` holds the acceptable hypotheses, with what the user declared first.
+
+    explain: look in `runs` for the cause of a failure. narrow: a pass must not lean on a wide tolerance.
+    """
     evidence, declared = RunSet(runs), correct[0]
     assessments: dict[Hypothesis, Assessment] = {}
     for hypothesis in correct:
@@ -165,8 +178,40 @@ def judge(runs: Sequence[Run], correct: Sequence[Hypothesis], faults: Sequence[F
             continue
         assessment = assessments[hypothesis] = evidence.test(hypothesis)
         if assessment.explains and (assessment.informative or hypothesis.variants == declared.variants):
+            assessment.may_lean &= narrow
             return _passed(runs, hypothesis, assessment, declared, faults)
-    return _failed(runs, assessments, faults)
+    if explain:
+        return _on_a_forbidden_step(_failed(runs, assessments, faults), runs, declared)
+    found = assessments[declared]
+    failure = Judgement("deviates", declared, found, _earliest(runs, declared, found))
+    return _on_a_forbidden_step(failure, runs, declared)
+
+
+def _on_a_forbidden_step(judgement: Judgement, runs: Sequence[Run], declared: Hypothesis) -> Judgement:
+    """A step that only an inferred variant forbids proves nothing, so the first that `declared` forbids is shown."""
+    if (shown := judgement.divergence) is None:
+        return judgement
+
+    def as_declared(run: Run) -> Run:
+        case = run.case
+        return replace(run, case=replace(case, allowance=replace(case.allowance, may_shift=False)))
+
+    if judgement.hypothesis.variants == declared.variants and not _infers_units(shown):
+        return judgement
+    paper = declared.tracker(as_declared(shown.run).case)
+    for step in itertools.islice(shown.run.steps(), shown.number):
+        paper.observe(step)
+    # A shift or a scale that was taken from the first Q, and never borne out, is only a guess.
+    if paper.judge(shown.step) and (shown.tracker.informative > 2 or not _infers_units(shown)):
+        return judgement
+    plain = list(map(as_declared, runs))
+    assessment = RunSet(plain).test(declared)
+    divergence = _earliest(plain, declared, assessment)
+    return replace(judgement, hypothesis=declared, assessment=assessment, divergence=divergence, closest=None)
+
+
+def _infers_units(divergence: Divergence) -> bool:
+    return not {"shifted-q", "scaled-q"}.isdisjoint(divergence.tracker.inferred())
 
 
 def _episodic(runs: Sequence[Run]) -> bool:
@@ -181,11 +226,28 @@ def _episodic(runs: Sequence[Run]) -> bool:
     )
 
 
-def _try(evidence: RunSet, hypothesis: Hypothesis, most_work: float) -> Assessment:
+def attempt(evidence: RunSet, hypothesis: Hypothesis, most_work: float) -> Assessment:
+    """`evidence.test`, which is incomplete if the hypothesis is too large to follow."""
     try:
         return evidence.test(hypothesis, most_work)
     except LimitError:  # A fault such as smoothing can make a model too large to plan in.
         return Assessment(complete=False)
+
+
+def takes_its_liberties(runs: Iterable[Run], suspect: Hypothesis) -> bool:
+    """Whether the subject goes wrong often enough at the steps where the fault of `suspect` would let it.
+
+    A fault that makes many actions tie allows much that it does not predict.
+    """
+    chances = taken = 0
+    for run in runs:
+        faulty, right = suspect.tracker(run.case), suspect.without_fault().tracker(run.case)
+        for step in run.steps():
+            if set(faulty.expectation(step.state).allowed) - set(right.expectation(step.state).allowed):
+                chances, taken = chances + 1, taken + (right.judge(step) is not None)
+            faulty.observe(step)
+            right.observe(step)
+    return taken >= _LEAST_TAKEN * chances
 
 
 def _nothing_ruled_out(hypothesis: Hypothesis, found: Assessment, faults: Sequence[Fault[Any]]) -> Judgement:
@@ -208,7 +270,7 @@ def _passed(
         # An inferred variant must not excuse a fault that fits just as well.
         for suspect in declared.with_each(faults):
             most_work = 3 * assessment.work + _LEAST_WORK
-            if all(_try(each, suspect, most_work).explains for each in (screen, RunSet(runs))):
+            if all(attempt(each, suspect, most_work).explains for each in (screen, RunSet(runs))):
                 return Judgement("inconclusive", hypothesis, assessment, diagnosis=suspect.fault)
     if not assessment.informative:
         return _nothing_ruled_out(hypothesis, assessment, faults)
@@ -216,7 +278,7 @@ def _passed(
     possible = tuple(
         fault.id
         for fault in faults
-        if not all(_try(screen, each, most_work).divergence for each in hypothesis.with_each([fault]))
+        if not all(attempt(screen, each, most_work).divergence for each in hypothesis.with_each([fault]))
     )
     verdict: Verdict = "variant" if hypothesis.variants or assessment.inferred else "conforms"
     return Judgement(verdict, hypothesis, assessment, not_ruled_out=possible)
@@ -230,10 +292,19 @@ def _failed(
     bases = refuted[:1] + sorted(refuted[1:], key=lambda each: -assessments[each].steps * (len(runs) == 1))
     length = max(assessments[each].steps for each in refuted) + _STEPS_PAST_DIVERGENCE
     screen = RunSet([run.prefix(min(length, SCREENED_STEPS)) for run in runs])
-    for base, suspect in _explanations(screen, RunSet(runs), bases, faults):
-        return Judgement(
-            "deviates", base, assessments[base], _earliest(runs, base, assessments[base]), suspect.fault
-        )
+    rare = [replace(fault, forms=fault.rare_forms) for fault in faults if fault.rare_forms]
+    whole = RunSet(runs)
+    explanations = _explanations(screen, whole, bases, faults), _explanations(screen, whole, bases[:1], rare)
+    for base, suspect, tests in itertools.chain(*explanations):
+        failure = Judgement("deviates", base, assessments[base], _earliest(runs, base, assessments[base]))
+        others = [fault for fault in faults if fault.id != suspect.fault]
+        if runs[0].case.settings.m and (
+            tests < _LEAST_TESTS
+            or not takes_its_liberties(screen.runs, suspect)
+            or any(_explanations(screen, whole, [base], others))
+        ):
+            return replace(failure, closest=suspect.fault)
+        return replace(failure, diagnosis=suspect.fault)
     for hypothesis, assessment in assessments.items():
         if assessment.explains:
             return _nothing_ruled_out(hypothesis, assessment, faults)
@@ -254,19 +325,20 @@ def _failed(
 
 def _explanations(
     screen: RunSet, whole: RunSet, bases: Sequence[Hypothesis], faults: Sequence[Fault[Any]]
-) -> Iterator[tuple[Hypothesis, Hypothesis]]:
+) -> Iterator[tuple[Hypothesis, Hypothesis, int]]:
+    """Each base, with a fault that makes it allow every step, and how many steps could have refuted that."""
     # A variant under which most actions tie fits nearly anything, so it must predict its share of steps too.
     work_left, least_predicted = _SEARCH_WORK, max(0, screen.fit(bases[0], _FIT_WORK) / 2)
     for base in bases:
         for suspect in base.with_each(faults):
             for evidence in (screen, whole):
-                assessment = _try(evidence, suspect, work_left)
+                assessment = attempt(evidence, suspect, work_left)
                 work_left -= assessment.work
                 if not assessment.explains:
                     break
             else:
                 if assessment.informative > (0 if base is bases[0] else least_predicted):
-                    yield base, suspect
+                    yield base, suspect, assessment.informative
             if work_left <= 0:
                 return
 
@@ -276,7 +348,7 @@ def _closest(screen: RunSet, base: Hypothesis, faults: Sequence[Fault[Any]], sho
     if shown.number >= SCREENED_STEPS:
         return None
     lead_up = RunSet([shown.run.prefix(shown.number + 1)])
-    fitting = [each for each in base.with_each(faults) if _try(lead_up, each, _FIT_WORK).explains]
+    fitting = [each for each in base.with_each(faults) if attempt(lead_up, each, _FIT_WORK).explains]
     return max([base, *fitting], key=lambda each: screen.fit(each, _FIT_WORK)).fault
 
 

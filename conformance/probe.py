@@ -20,6 +20,7 @@ class Probe:
     source: the model as TOML, with its discount, so that a failure can be saved and replayed.
     script: steps that the model allows. Each starts where the last one led, unless that one ended the episode.
     catches: the faults that must choose a forbidden action here, however they break ties.
+    origin: the description that it was made from, by which it can be varied.
     """
 
     name: str
@@ -29,6 +30,7 @@ class Probe:
     m: tuple[int, ...] = ()
     beta: tuple[Fraction, ...] = ()
     delta: Fraction | None = None
+    origin: object = None
 
     @cached_property
     def problem(self) -> Problem:

@@ -1,5 +1,6 @@
 """What `check` returns: a judgement in the user's terms, with what is guaranteed of a subject that passes."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -12,6 +13,8 @@ from pacmdp.conformance.case import UNCAPPED, CheckCase
 from pacmdp.conformance.findings import Finding
 from pacmdp.conformance.hypotheses import FAULTS, VARIANTS_BY_NAME
 from pacmdp.conformance.judge import Divergence, Judgement, Run, Verdict
+from pacmdp.conformance.strehl.faults import PARTS
+from pacmdp.conformance.strehl.gauges import MARGIN
 from pacmdp.conformance.strehl.variants import LEARNED
 from pacmdp.conformance.tracker import UNJUDGED, Expectation, Mismatch
 from pacmdp.reference.algorithms.pel import EliminationAlgorithm
@@ -52,15 +55,15 @@ class CheckResult(Displayed):
 
     verdict: "conforms", "variant", "deviates" or "inconclusive".
     step: where it first went wrong, from 0. probe: on which probe, for a live subject.
-    diagnosis: a fault's id. For a live subject that broke down: "crash", "timeout" or "bad-reply".
+    diagnosis: a fault's id, if it was confirmed. For a live subject that broke down: "crash", "timeout" or "bad-reply".
     explains_all: whether that fault accounts for every step. For a trace, a diagnosis always does.
-    closest: for a trace that no one fault explains, the fault that explains most of it.
+    closest: for a trace that confirms no fault, the one that explains most of it. It is only a guess.
     variants: the declared or inferred variants. guarantee: whether the theorem covers them.
     not_ruled_out: the faults that would also have passed, as far as we looked.
     tolerance: for a live subject, that of the failing probe, or else the largest of any probe.
     value_share: a reported Q may also be off by this share of its distance from 0 or Vmax, the nearer.
     probes: how many a live subject was given. saved, replay: a failing probe's files, and how to judge them.
-    notes: how the model of a trace was read.
+    notes: how the model of a trace was read, and what limits the verdict.
     findings: the parts that are wrong, the root cause first. One that only follows from another is left out.
     """
 
@@ -96,10 +99,7 @@ class CheckResult(Displayed):
 
 
 def report(judgement: Judgement, run: Run, subject: str, line: int | None = None) -> CheckResult:
-    """`judgement` of `subject`, of whose runs `run` is one. `line` is where a trace diverges.
-
-    For a live subject the closest fault is the diagnosis, since the probes were made to tell faults apart.
-    """
+    """`judgement` of `subject`, of whose runs `run` is one. `line` is where a trace diverges."""
     algorithm, live = run.case.algorithm, run.probe is not None
     assessment, divergence = judgement.assessment, judgement.divergence
     chosen = judgement.hypothesis.variants
@@ -122,7 +122,7 @@ def report(judgement: Judgement, run: Run, subject: str, line: int | None = None
         summary=_summary(judgement, algorithm.title),
         step=divergence.number if divergence else None,
         probe=divergence.run.probe.name if divergence and divergence.run.probe else None,
-        diagnosis=suspect if live else judgement.diagnosis,
+        diagnosis=judgement.diagnosis,
         explains_all=judgement.diagnosis is not None,
         closest=judgement.closest,
         cause=FAULTS[suspect].cause if suspect else None,
@@ -135,6 +135,53 @@ def report(judgement: Judgement, run: Run, subject: str, line: int | None = None
         else None,
         exercised={} if divergence else counts,
         not_ruled_out=judgement.not_ruled_out,
+        findings=_trace_findings(judgement) if divergence and run.case.settings.m else (),
+        notes=_notes(judgement, run) if passed and run.case.settings.m else (),
+    )
+
+
+def _trace_findings(judgement: Judgement) -> tuple[Finding, ...]:
+    """What the steps show by themselves, with no further question to the subject."""
+    assert judgement.divergence is not None
+    if cause := judgement.diagnosis:
+        return (Finding(*PARTS[cause], "every step is what the cause below predicts", cause),)
+    step, tracker = judgement.divergence.step, judgement.divergence.tracker
+    if step.q is None or tracker.inferred():
+        return ()
+    expected, tolerance = tracker.expectation(step.state), judgement.divergence.run.case.value_tolerance
+    theirs = {action: float(own) for action, own in enumerate(step.q) if expected.counts[action]}
+    for action, own in theirs.items():
+        if not any(expected.counts[action]) and abs(own - expected.q[action]) > tolerance:
+            paper = f"an unknown pair is worth Vmax = {float(expected.q[action]):g}"
+            return (Finding("unknown-value", paper, f"{own:g}"),)
+    if (loss := max(theirs.values()) - theirs.get(step.choice, math.inf)) > tolerance:
+        return (
+            Finding("choice", "always an action with the greatest Q", f"one {loss:g} below its own best"),
+        )
+    return ()
+
+
+def _notes(judgement: Judgement, run: Run) -> tuple[str, ...]:
+    """What a pass of f-Rmax or f-IE rests on."""
+    found = judgement.assessment
+    if "scaled-q" in found.inferred:
+        first = next(own for step in run.steps() for own in step.q or () if math.isfinite(own))
+        scale, gamma = float(first) / float(run.case.unknown_value), run.case.settings.gamma
+        rule = ", which is 1 - gamma" * math.isclose(scale, 1 - gamma, rel_tol=1e-3)
+        return (
+            f"Its Q values are the paper's times a scale: {scale:.6g} at gamma = {float(gamma):g}{rule}.",
+        )
+    if found.exercised["steps with Q values"]:
+        return ()
+    reach = (
+        f"An error in Q below {MARGIN} of the reward range can pass, where one above"
+        f" {to_decimal(run.case.tolerance, 2, 'up'):g} would fail with them."
+        if run.probe
+        else "An error in Q of any size passes unless it changed a choice."
+    )
+    return (
+        f"No Q values were given, so this pass is weaker: only {found.informative:,} of {found.steps:,} steps"
+        f" could have failed. {reach}",
     )
 
 

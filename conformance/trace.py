@@ -77,7 +77,8 @@ class _Reading:
             line = min(own for own, _ in rest)
         result = report(judgement, run, str(self._path), line)
         share = case.value_share if case.settings.m else Fraction(0)
-        return replace(result, tolerance=case.tolerance, value_share=share, notes=case.problem.notes)
+        notes = (*case.problem.notes, *result.notes)
+        return replace(result, tolerance=case.tolerance, value_share=share, notes=notes)
 
 
 def check_trace(

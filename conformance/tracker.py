@@ -80,6 +80,7 @@ class Fault(Generic[Form]):
     exact_only: it differs only on exact ties, so it is judged only in a subject declared exact.
     needs_factors: it cannot occur with one factor.
     needs_product: it is defined only where each step draws once from each factor, and not on any tree.
+    rare_forms: further forms, too many to try unless nothing else explains a trace.
     """
 
     id: str
@@ -89,6 +90,7 @@ class Fault(Generic[Form]):
     exact_only: bool = False
     needs_factors: bool = False
     needs_product: bool = False
+    rare_forms: tuple[Callable[[Form], Form], ...] = ()
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ def check(
         None if tolerance is None else not_negative(tolerance, "tolerance"),
         None if residual is None else not_negative(residual, "residual"),
         exact,
-        may_shift=not strict or "shifted-q" in declared,
+        may_shift=not strict or not {"shifted-q", "scaled-q"}.isdisjoint(declared),
         continuing=continuing,
         dbn=dbn,
     )

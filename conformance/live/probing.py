@@ -1,4 +1,4 @@
-"""Judging a live subject: crafted probes first, then random models, of which one that fails is shrunk and saved."""
+"""Judging a live subject: crafted probes and gauges first, then random models, of which one that fails is shrunk and saved."""
 
 import hashlib
 import random
@@ -14,8 +14,8 @@ from hypothesis.errors import NoSuchExample
 from hypothesis.strategies import SearchStrategy
 
 from pacmdp.conformance.case import Allowance
-from pacmdp.conformance.hypotheses import Hypothesis, faults_of
-from pacmdp.conformance.judge import Run, RunSet, judge
+from pacmdp.conformance.hypotheses import FAULTS, Hypothesis, faults_of
+from pacmdp.conformance.judge import Judgement, Run, RunSet, judge
 from pacmdp.conformance.live.breakdowns import Breakdowns
 from pacmdp.conformance.live.subject import LiveSubject, SubjectFailure
 from pacmdp.conformance.pel import probes as pel_probes
@@ -24,12 +24,14 @@ from pacmdp.conformance.probe import Probe
 from pacmdp.conformance.result import CheckResult, case_options, report
 from pacmdp.conformance.searching import quiet_settings
 from pacmdp.conformance.strehl import probes as strehl_probes
+from pacmdp.conformance.strehl.diagnosing import Examination
+from pacmdp.conformance.tracker import Fault
 from pacmdp.formats.files import make_folder, replacing
 from pacmdp.formats.traces.writer import StepWriter, trace_writer
 from pacmdp.reference.algorithms.base import Algorithm, ByAlgorithm
 from pacmdp.reference.algorithms.pel import DPEL, PEL, EliminationAlgorithm
-from pacmdp.reference.algorithms.strehl import FIE, FIE0, FRmax
-from pacmdp.reference.exact import show
+from pacmdp.reference.algorithms.strehl import FIE, FIE0, FactoredAlgorithm, FRmax
+from pacmdp.reference.exact import show, to_decimal
 from pacmdp.reference.step import Step
 
 _MAX_SHRINKS = 300
@@ -78,23 +80,58 @@ class Interview:
         crafted = crafted_probes(self.algorithm, flat=self.flat)
         suited = (each for each in crafted if each.suits(self.allowance) and not self.breakdowns.too_many)
         self.runs += map(self.ask, suited)
-        self.ask_random(random_models, seed)
-        result = self.breakdowns.added_to(self._judged(save))
+        faults = faults_of(self.algorithm, flat=self.flat, exact=self.allowance.exact)
+        if issubclass(self.algorithm, FactoredAlgorithm) and not self.breakdowns.too_many:
+            judgement, result = self._examined(faults, random_models, seed)
+        else:
+            self.ask_random(random_models, seed)
+            judgement = judge(self.runs, self.correct, faults)
+            result = self._reported(judgement)
+            if judgement.divergence and issubclass(self.algorithm, EliminationAlgorithm):
+                result = replace(with_findings(result, self.ask, self.runs), probes=self.asked)
+        result = self.breakdowns.added_to(self._saved(judgement, result, save))
         if save is None or result.verdict == "deviates" or not self.breakdowns.seen:
             return result
         _, probe, step = self.breakdowns.seen[0]
         return replace(result, saved=_save(save, probe, self.algorithm, probe.script[: step + 1]))
 
-    def _judged(self, save: Path | None) -> CheckResult:
-        faults = faults_of(self.algorithm, flat=self.flat, exact=self.allowance.exact)
-        judgement = judge(self.runs, self.correct, faults)
+    def _examined(self, faults: Sequence[Fault[Any]], count: int, seed: int) -> tuple[Judgement, CheckResult]:
+        """The verdict on an f-Rmax or f-IE, whose parts are measured too."""
+        examination = Examination(self.ask, self.algorithm, self.correct, self.allowance, self.flat)
+        self.runs += examination.measure()
+        self.ask_random(count, seed)
+        judgement = judge(self.runs, self.correct, faults, explain=False)
+        if judgement.leaning and examination.is_only_coarse():
+            judgement = judge(self.runs, self.correct, faults, explain=False, narrow=False)
+        if judgement.verdict != "deviates":
+            return judgement, self._reported(judgement)
+        if residual := examination.sufficient_residual(self.runs):
+            judgement = replace(judgement, verdict="inconclusive", divergence=None)
+            summary = (
+                "The subject plans more coarsely than it was asked to, and nothing else was seen to be wrong."
+                f" It conforms with --residual {to_decimal(residual, 1, 'up'):g}."
+            )
+            return judgement, replace(self._reported(judgement), summary=summary, exercised={})
+        findings = examination.findings(self.runs, faults, seed)
+        result = self._reported(judgement)
+        cause = findings[0].cause if findings else None
+        return judgement, replace(
+            result,
+            findings=tuple(findings) or result.findings,
+            diagnosis=cause,
+            explains_all=cause is not None,
+            cause=cause and FAULTS[cause].cause,
+        )
+
+    def _reported(self, judgement: Judgement) -> CheckResult:
         divergence = judgement.divergence
         tolerance = max(run.case.tolerance for run in ([divergence.run] if divergence else self.runs))
         # A factored subject is given flat probes too.
         typical = min(self.runs, key=lambda run: run.case.flat)
-        result = replace(report(judgement, typical, self.name), probes=self.asked, tolerance=tolerance)
-        if divergence and issubclass(self.algorithm, EliminationAlgorithm):
-            result = replace(with_findings(result, self.ask, self.runs), probes=self.asked)
+        return replace(report(judgement, typical, self.name), probes=self.asked, tolerance=tolerance)
+
+    def _saved(self, judgement: Judgement, result: CheckResult, save: Path | None) -> CheckResult:
+        divergence = judgement.divergence
         if save is None or divergence is None or divergence.run.probe is None:
             return result
         case, answered = divergence.run.case, list(divergence.run.steps())

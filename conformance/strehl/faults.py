@@ -3,6 +3,7 @@
 from dataclasses import replace
 from fractions import Fraction
 
+from pacmdp.conformance.findings import Part
 from pacmdp.conformance.strehl import faulty_counting as counting
 from pacmdp.conformance.strehl.faulty_planning import FixedDepth, Incremental
 from pacmdp.conformance.strehl.parts import Parts, overridden
@@ -127,6 +128,10 @@ FAULTS: tuple[Fault[Parts], ...] = (
                 for every_step in (False, True)
             ),
         ),
+        rare_forms=tuple(
+            overridden(Incremental, scope="all", every_step=False, times=times)
+            for times in (*range(2, 101), 200, 500)
+        ),
     ),
     Fault(
         "partial-backup",
@@ -190,3 +195,19 @@ FAULTS: tuple[Fault[Parts], ...] = (
         needs_factors=True,
     ),
 )
+
+_RULES: dict[tuple[Part, str], str] = {
+    ("known", "a pair is known by the counts of its own components, each sample counted once, up to m_i"): (
+        "threshold-early threshold-late double-count under-sampled known-per-state flat-counts"
+    ),
+    ("unknown-value", "an unknown pair is worth Vmax"): "unknown-worth-rmax unknown-worth-zero",
+    ("law", "the product of the frequencies among each component's first m_i samples"): (
+        "truncation-as-termination extra-sample add-one-smoothing pooled-components unshared-component"
+    ),
+    ("bonus", "the largest beta_i / sqrt(c_i)"): "bonus-without-root bonus-summed",
+    ("backup", "Q solves Q = R + gamma T^ max Q, and an episode's end is worth 0"): (
+        "terminal-optimistic planner-cut-short partial-backup gamma-twice"
+    ),
+}
+# For each fault, the part that it lies in and what the paper has there.
+PARTS = {fault: rule for rule, faults in _RULES.items() for fault in faults.split()}

@@ -127,6 +127,10 @@ class Gauge:
             state = spoke.to
 
 
+class Unanswered(Exception):
+    """The subject broke down before a gauge could be read."""
+
+
 @lru_cache(maxsize=1024)
 def _probe(scenario: Scenario) -> Probe:
     return scenario.probe("gauge")
@@ -153,8 +157,12 @@ class Bench:
 
     def choices(self, scenario: Scenario) -> list[int]:
         """What the subject chooses at each step."""
-        self.asked.append(self.ask(_probe(scenario)))
-        return [step.choice for step in self.asked[-1].steps()]
+        probe = _probe(scenario)
+        self.asked.append(self.ask(probe))
+        choices = [step.choice for step in self.asked[-1].steps()]
+        if len(choices) < len(probe.script):
+            raise Unanswered
+        return choices
 
     def faint(self, m: Sequence[int]) -> tuple[Fraction, ...]:
         """A beta for each factor that changes nothing, if the algorithm has one."""
@@ -172,7 +180,9 @@ class Bench:
         ).scenario(handicap)
         ayes = Counter[bool]()
         while max(ayes.values(), default=0) <= self.votes // 2:
-            ayes[self.choices(scenario)[-1] == gauge.swapped] += 1
+            # A later start, since a subject that seeds itself would repeat its draws.
+            delayed = replace(scenario, moves="00 " * ayes.total() + scenario.moves)
+            ayes[self.choices(delayed)[-1] == gauge.swapped] += 1
         return ayes[True] > ayes[False]
 
     def margin(self, gauge: Gauge) -> Fraction:
@@ -202,5 +212,6 @@ class Bench:
         start = len(self.asked)
         if any(self.reads(gauge, value, slack * self.margin(gauge)) for value in accepted):
             return None
+        reading = self.reading(gauge, reach)
         self.surprises += self.asked[start:]
-        return self.reading(gauge, reach)
+        return reading

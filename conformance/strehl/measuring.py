@@ -36,12 +36,14 @@ class Survey:
     def __init__(self, bench: Bench, algorithm: type[Algorithm], *, flat: bool, episodes: bool) -> None:
         self._bench, self._algorithm, self._flat, self._episodes = bench, algorithm, flat, episodes
         self._found: dict[Part, Finding] = {}
+        self.is_sharp = False  # Whether it was seen to follow small differences in reward.
         self._late = 0  # The samples past m that a pair may need.
         self._discount = _GAMMA  # What the subject is measured to have.
 
     def run(self) -> list[Finding]:
         """At most one finding for each part, in the order measured."""
-        if self._choice() and self._calibrate() and self._resolution():
+        self.is_sharp = self._choice() and self._calibrate() and self._resolution()
+        if self.is_sharp:
             self._known()
             if self._one_step():
                 self._law()
@@ -67,7 +69,9 @@ class Survey:
         """Enough samples for the subject to know a pair."""
         return max(m) if self._sound("known") and not self._late else 2 * max(m) + self._late
 
-    def _gauge(self, first: str, second: str, *spokes: Spoke, m: tuple[int, ...] = (1,), **more: Any) -> Gauge:
+    def _gauge(
+        self, first: str, second: str, *spokes: Spoke, m: tuple[int, ...] = (1,), **more: Any
+    ) -> Gauge:
         """Each action's samples are repeated until there are enough."""
         full = self._full(m)
         first, second = (own * -(-full // len(own)) if own else "" for own in (first, second))
@@ -80,7 +84,9 @@ class Survey:
     # The choice.
 
     def _share_of_best(self, best: int, gap: Fraction, questions: int) -> float:
-        rewards = tuple(str((Fraction(1, 4) + gap * (each == best)) * self._bench.zoom) for each in range(_ACTIONS))
+        rewards = tuple(
+            str((Fraction(1, 4) + gap * (each == best)) * self._bench.zoom) for each in range(_ACTIONS)
+        )
         moves = " ".join(f"{step % _ACTIONS}0" for step in range(_ACTIONS * _MOST_SAMPLES + questions))
         beta, span = tuple(map(str, self._bench.faint([1]))), (0, self._bench.zoom)
         scenario = Scenario("1/2", (1,), beta, 1, (), (rewards,), False, False, moves, span=span)
@@ -112,20 +118,24 @@ class Survey:
         self._late, bench.pause = 2, pauses[0]
         untried = [self._gauge("", "2", swapped=swapped) for swapped in (False, True)] * 3
         if len({bench.prefers_first(gauge, Fraction(0)) for gauge in untried}) == 1:
-            self._note("reward", "R(s, a)", "of two known actions that lead alike, it does not take the better paid")
+            self._note(
+                "reward", "R(s, a)", "of two known actions that lead alike, it does not take the better paid"
+            )
         else:
             self._note("known", self._known_rule(1), "no pair is told from an untried one")
         return False
 
     def _resolution(self) -> bool:
         """Whether it tells close values apart."""
-        gauges = [self._gauge("2", "2", level=Fraction(level, 100)) for level in (31, 72)]
+        gauges = [self._gauge("2", "2", level=Fraction(level, 100)) for level in (18, 31, 57, 72)]
         if all(self._bench.reads(gauge, 0) for gauge in gauges):
             return True
         self._bench.surprises += self._bench.asked[-2:]
         # The same small gap, made by the discount out of rewards that no rounding changes.
         ahead = self._gauge("2", "3", Spoke(1, 1), _POOR, gamma=MARGIN, level=Fraction(0))
-        if all(self._bench.prefers_first(replace(ahead, swapped=each), Fraction(0)) for each in (False, True) * 3):
+        if all(
+            self._bench.prefers_first(replace(ahead, swapped=each), Fraction(0)) for each in (False, True) * 3
+        ):
             self._note("reward", "R(s, a)", f"rewards {float(MARGIN):.2g} apart are not put in order")
         else:
             self._note("choice", _GREEDY, f"an action that is worse by {float(MARGIN):.2g} is taken too")
@@ -142,7 +152,9 @@ class Survey:
         gauge = Gauge("", "2" * (max(m) + 1 + self._late), m=m)
 
         def is_known(samples: int) -> bool:
-            return self._follows_rewards(replace(gauge, first="2" * samples))
+            # At one level, a wrong value for unknown pairs could happen to lie between the two actions'.
+            levels = (replace(gauge, first="2" * samples, level=Fraction(each, 16)) for each in (5, 11))
+            return all(map(self._follows_rewards, levels))
 
         start = len(self._bench.asked)
         if is_known(needed) and (needed == 1 or not is_known(needed - 1)):
@@ -151,7 +163,9 @@ class Survey:
         gauge = replace(gauge, second="2" * most)
         first = next((samples for samples in range(1, most + 1) if is_known(samples)), None)
         if first != needed:
-            self._note("known", self._known_rule(*m), f"from sample {first}" if first else f"not by sample {most}")
+            self._note(
+                "known", self._known_rule(*m), f"from sample {first}" if first else f"not by sample {most}"
+            )
 
     def _known(self) -> None:
         for m in (4, 1, 11):
@@ -161,7 +175,9 @@ class Survey:
         gauges = [self._gauge("", "2", swapped=swapped) for swapped in (False, True)] * 3
         if len({self._bench.prefers_first(gauge, Fraction(0)) for gauge in gauges}) > 1:
             self._bench.surprises += self._bench.asked[-len(gauges) :]
-            self._note("known", "each pair is known by its own counts", "it waits for the state's other actions")
+            self._note(
+                "known", "each pair is known by its own counts", "it waits for the state's other actions"
+            )
 
     # One step ahead.
 
@@ -175,19 +191,26 @@ class Survey:
         slack = 1 if first is None else 2
         self._discount = reading / _GAP
         if (other := bench.misreading(many, reading, slack=slack)) is not None:
-            weights = f"{self._discount / _GAMMA:.2f} at m = 1, and {other / _GAP / _GAMMA:.2f} at m = 3"
+            weights = f"{self._discount / _GAMMA:z.2f} at m = 1, and {other / _GAP / _GAMMA:z.2f} at m = 3"
             self._note("law", "a next state that always followed has weight 1", weights)
             return False
         low = self._gauge("2", "3", Spoke(0.25, 0.25), _POOR, level=Fraction(1, 4))
-        if abs(reading) < REACH - MARGIN and bench.misreading(low, reading / 3, reach=HALF, slack=slack) is not None:
-            self._note("reward", "R(s, a)", "equal differences in reward count for more at one level than another")
+        if (
+            abs(reading) < REACH - MARGIN
+            and bench.misreading(low, reading / 3, reach=HALF, slack=slack) is not None
+        ):
+            self._note(
+                "reward", "R(s, a)", "equal differences in reward count for more at one level than another"
+            )
             return False
         if first is None:
             return True
         if abs(reading) < _SAME and not bench.prefers_first(self._gauge("", "2"), Fraction(1, 4)):
             self._note("choice", _GREEDY, "the action with the greatest reward, known or not")
         else:
-            self._note("backup", f"the next state's value counts {_GAMMA} times", f"{self._discount:.2f} times")
+            self._note(
+                "backup", f"the next state's value counts {_GAMMA} times", f"{self._discount:z.2f} times"
+            )
         return _SAME < reading < REACH - MARGIN
 
     def _misreading(self, gauge: Gauge, *ahead: float) -> float | None:
@@ -212,40 +235,42 @@ class Survey:
             if self._is_off_scale(ahead):
                 self._note("known", self._known_rule(m), f"not after the next states {seen}")
             else:
-                paper = f"after the next states {seen} at m = {m}, A has chance {next(iter(shares)):.2f}"
-                self._note("law", paper, f"{ahead / _GAP:.2f}")
+                paper = f"after the next states {seen} at m = {m}, A has chance {next(iter(shares)):z.2f}"
+                self._note("law", paper, f"{ahead / _GAP:z.2f}")
             return
 
     def _reward(self) -> None:
-        for samples in ("3222", "2333") if self._sound("known") and self._bench.zoom == 1 else ():
+        for samples in ("3222", "2333") if self._sound("known") else ():
             gauge = self._gauge(samples, "2", _POOR, _POOR, m=(4,), lucky=3)
             mean = samples.count("3") / 32
             if (reading := self._bench.misreading(gauge, 0, mean)) is not None and abs(reading) < 0.25:
-                paper = f"the mean given, or that of the samples, which is {mean:.3f} above a rival's"
-                self._note("reward", paper, f"{reading:.3f} above")
+                paper = f"the mean given, or that of the samples, which is {mean:z.3f} above a rival's"
+                self._note("reward", paper, f"{reading:z.3f} above")
         wide = self._gauge("2", "3", Spoke(0.875, 0.875), Spoke(0.125, 0.125), span=_WIDE_SPAN)
         if (ahead := self._misreading(wide, _GAP)) is not None:
-            self._note("reward", "the rewards 1.5 and -1.5 differ by 3", f"by {4 * ahead:.2f}")
+            self._note("reward", "the rewards 1.5 and -1.5 differ by 3", f"by {4 * ahead:z.2f}")
 
     def _backup(self) -> None:
         for spoke in (Spoke(0.75, 0.25), Spoke(0.25, 0.75)):
             if (ahead := self._misreading(self._gauge("2", "3", spoke, _POOR), _GAP)) is not None:
                 paper = "a state whose actions are worth 0.25 and 0.75 more than another's is worth 0.75 more"
-                self._note("backup", paper, f"{ahead:.2f} more")
+                self._note("backup", paper, f"{ahead:z.2f} more")
                 return
         if self._discount != _GAMMA:
             return
         chain = Spoke(0, 0, "4"), Spoke(0, 0, "5"), Spoke(0, 0, "6"), Spoke(0, 0, "7"), _RICH, _POOR
         gauge = self._gauge("2", "3", *chain, gamma=Fraction(3, 4), forward=True)
         if (reading := self._bench.misreading(gauge, 0.75**3 * _GAP)) is not None:
-            paper = f"a reward just learned, 3 steps ahead, counts {0.75**3:.2f} times at gamma = 0.75"
-            self._note("backup", paper, f"{reading / _GAP:.2f} times: the planner is cut short, or skips pairs")
+            paper = f"a reward just learned, 3 steps ahead, counts {0.75**3:z.2f} times at gamma = 0.75"
+            self._note(
+                "backup", paper, f"{reading / _GAP:z.2f} times: the planner is cut short, or skips pairs"
+            )
             return
         loops = Spoke(113 / 128, 0, stays=True), Spoke(112 / 128, 0, stays=True)
         gauge = self._gauge("3", "2", *loops, gamma=Fraction(63, 64), forward=True)
         if (reading := self._bench.misreading(gauge, -63 / 128, slack=2)) is not None:
             paper = "a reward paid for ever counts 63 times at gamma = 63/64"
-            times = "no steady number of" if abs(reading) > REACH - MARGIN else f"{-128 * reading:.1f}"
+            times = "no steady number of" if abs(reading) > REACH - MARGIN else f"{-128 * reading:z.1f}"
             self._note("backup", paper, f"{times} times: the planner is cut short")
 
     def _unknown_value(self) -> None:
@@ -255,7 +280,9 @@ class Survey:
 
     def _unknown_value_in(self, low: int, high: int) -> None:
         bench, vmax = self._bench, high / (1 - _GAMMA)
-        paper = f"an unknown pair is worth Vmax = {vmax:g}, at gamma = {_GAMMA} and rewards in [{low}, {high}]"
+        paper = (
+            f"an unknown pair is worth Vmax = {vmax:g}, at gamma = {_GAMMA} and rewards in [{low}, {high}]"
+        )
 
         def worth(m: int) -> float | None:
             """Against an action that loops, or else one step ahead. None if it is Vmax."""
@@ -277,11 +304,11 @@ class Survey:
         one, three = worth(1), worth(3)
         values = [vmax if each is None else each for each in (one, three)]
         if abs(values[0] - values[1]) > 4 * _SAME * (high - low):
-            ratios = f"an unknown pair seems worth {values[0]:.2f} at m = 1, and {values[1]:.2f} at m = 3"
+            ratios = f"an unknown pair seems worth {values[0]:z.2f} at m = 1, and {values[1]:z.2f} at m = 3"
             self._note("reward", f"rewards do not depend on m, so it is always {vmax:g}", ratios)
         elif one is not None:
             floor = low == 0 and one < _SAME
-            self._note("unknown-value", paper, "0, or less" if floor else f"{one:.2f}")
+            self._note("unknown-value", paper, "0, or less" if floor else f"{one:z.2f}")
 
     # The bonus.
 
@@ -298,10 +325,12 @@ class Survey:
         reading = self._bench.misreading(Gauge("2" * few, "2" * many, m=m, beta=beta), *gaps)
         if reading is not None:
             settings = f"m = {', '.join(map(str, m))} and beta = {', '.join(map(str, beta))}"
-            paper = f"from sample {few} to sample {many} the bonus falls by {next(iter(gaps)):.3f}, at {settings}"
+            paper = (
+                f"from sample {few} to sample {many} the bonus falls by {next(iter(gaps)):z.3f}, at {settings}"
+            )
             # Right before m samples and right after them: it is only where they end that is wrong.
             at_m = self._sound("bonus") and many >= max(m) - 1 and self._vanishes(m, beta)
-            self._note("known" if at_m else "bonus", paper, f"by {reading:.3f}")
+            self._note("known" if at_m else "bonus", paper, f"by {reading:z.3f}")
         return reading
 
     def _vanishes(self, m: tuple[int, ...], beta: tuple[Fraction, ...]) -> bool:
@@ -316,7 +345,7 @@ class Survey:
             return
         gauge = Gauge("2", "3", (Spoke(0, 0, visits=1), Spoke(0, 0, visits=4)), (16,), (_BETA,))
         if self._sound("backup") and (ahead := self._misreading(gauge, 1 / 8)) is not None:
-            self._note("bonus", "a bonus of 0.125 in the next state adds that to its value", f"{ahead:.3f}")
+            self._note("bonus", "a bonus of 0.125 in the next state adds that to its value", f"{ahead:z.3f}")
 
     # The end of an episode.
 
@@ -334,13 +363,17 @@ class Survey:
             return
         if (ahead := self._misreading(self._gauge("E", "2", last, m=m), -0.5)) is not None:
             worth = (ahead + 0.5) / (1 - self._discount)
-            measured = "more" if self._is_off_scale(ahead) else f"{worth:.2f}"
-            self._note("backup", "what follows the end of an episode is worth 0", f"{measured}, where Vmax is 2")
+            measured = "more" if self._is_off_scale(ahead) else f"{worth:z.2f}"
+            self._note(
+                "backup", "what follows the end of an episode is worth 0", f"{measured}, where Vmax is 2"
+            )
             return
         if len(m) > 1 or not self._sound("known"):
             return
         if (ahead := self._misreading(self._gauge("2EE2E", "E", last, m=(5,)), 0.2)) is not None:
-            self._note("law", "a pair that ended 3 episodes in 5 goes on with chance 0.40", f"{2 * ahead:.2f}")
+            self._note(
+                "law", "a pair that ended 3 episodes in 5 goes on with chance 0.40", f"{2 * ahead:z.2f}"
+            )
         cut = self._gauge("2", "3", _RICH, _POOR, m=(2,), truncated=True)
         if (ahead := self._misreading(cut, _GAP)) is not None:
             if self._follows_rewards(replace(cut, second="22")) or abs(ahead) < 1.25:
@@ -351,15 +384,15 @@ class Survey:
     # Factors.
 
     def _factors(self) -> None:
-        if not self._sound("known"):
+        if not self._sound("known", "reward"):
             return
         if self._sound("law"):
             # The spokes are the states (1, 0), (1, 1), (2, 0) and (2, 1).
             spokes = _POOR, _RICH, _POOR, Spoke(0.25, 0.25)
             for m, samples, value in (((1, 1), "3", _GAP), ((3, 3), "255", _GAP * 2 / 9 + 1 / 9)):
                 if (ahead := self._misreading(self._gauge(samples, "4", *spokes, m=m), value)) is not None:
-                    paper = f"the product of the factors' frequencies, here giving a value of {value:.2f}"
-                    self._note("law", paper, "another" if self._is_off_scale(ahead) else f"{ahead:.2f}")
+                    paper = f"the product of the factors' frequencies, here giving a value of {value:z.2f}"
+                    self._note("law", paper, "another" if self._is_off_scale(ahead) else f"{ahead:z.2f}")
                     return
         for m in ((2, 4), (4, 2)):
             self._threshold(*m)
@@ -373,7 +406,11 @@ class Survey:
             # Each factor keeps its own number of samples, unless it keeps them all.
             gauge = self._gauge("3524", "4", _POOR, _RICH, _POOR, _POOR, m=(4, 2))
             if (ahead := self._misreading(gauge, _GAP / 2, _GAP / 4)) is not None:
-                self._note("law", "each factor keeps its own m_i samples, giving a chance of 0.50", f"{ahead / _GAP:.2f}")
+                self._note(
+                    "law",
+                    "each factor keeps its own m_i samples, giving a chance of 0.50",
+                    f"{ahead / _GAP:z.2f}",
+                )
         if self._episodes and self._sound("known", "backup"):
             self._episode_ends((1, 1))
 
@@ -384,6 +421,12 @@ class Survey:
         beta = tuple(map(str, self._bench.faint([1, 1])))
         for best in (0, 1) * 2:
             rewards = (("1/2", "1/4")[:: -1 if best else 1],) * 4
-            scenario = Scenario("1/2", (2, 2), beta, 4, (("a",),) * 2, rewards, False, False, "00 10 00 10 00 03 00")
+            scenario = Scenario(
+                "1/2", (2, 2), beta, 4, (("a",),) * 2, rewards, False, False, "00 10 00 10 00 03 00"
+            )
             if self._bench.choices(scenario)[-1] != best and self._sound("choice"):
-                self._note("known", "pairs that share their components are known together", "each needs its own visits")
+                self._note(
+                    "known",
+                    "pairs that share their components are known together",
+                    "each needs its own visits",
+                )

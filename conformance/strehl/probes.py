@@ -13,14 +13,18 @@ from pacmdp.reference.algorithms.base import Algorithm
 _MOST_RANDOM_STEPS = 40
 
 
+def stored(algorithm: str) -> list[tuple[Scenario, list[str]]]:
+    """Each scenario that the search chose, with the faults that it catches."""
+    text = files(__package__).joinpath(f"probes_{algorithm}.jsonl").read_text(encoding="utf-8")
+    return [(Scenario(**entry["scenario"]), entry["catches"]) for entry in map(json.loads, text.splitlines())]
+
+
 @cache
 def crafted(algorithm: type[Algorithm]) -> tuple[Probe, ...]:
     """Probes that turn each fault into a forbidden action, shortest first."""
-    text = files(__package__).joinpath(f"probes_{algorithm.name}.jsonl").read_text(encoding="utf-8")
-    entries = map(json.loads, text.splitlines())
     return tuple(
-        Scenario(**entry["scenario"]).probe(f"{algorithm.name}-{number}", entry["catches"])
-        for number, entry in enumerate(entries, 1)
+        scenario.probe(f"{algorithm.name}-{number}", catches)
+        for number, (scenario, catches) in enumerate(stored(algorithm.name), 1)
     )
 
 

@@ -6,6 +6,7 @@ what they learn.
 
 import itertools
 import json
+import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -32,7 +33,7 @@ class Scenario:
     parents: for two factors x and y, of `sizes` values, what each is given. Empty for a flat model of `states` states.
     rewards: by state index, then action.
     ends: the last state ends the episode.
-    noisy: reaching the state `lucky` pays 1/8 more, so that a learned reward differs from the mean.
+    noisy: reaching the state `lucky` pays 1/8 of the top reward more, so that a learned reward differs from the mean.
     moves: "action" and "next state" as two digits for each step, with "!" after one that is truncated.
     span: the reward range.
     """
@@ -54,6 +55,26 @@ class Scenario:
         """The same, with only the first `steps` moves."""
         return replace(self, moves=" ".join(self.moves.split()[:steps]))
 
+    def zoomed(self, factor: int) -> "Scenario":
+        """The same, with the rewards and the bonus `factor` times as large."""
+
+        def scaled(numbers: Sequence[str]) -> list[str]:
+            return [str(Fraction(each) * factor) for each in numbers]
+
+        span = [end * factor for end in self.span]
+        return replace(self, rewards=list(map(scaled, self.rewards)), beta=scaled(self.beta), span=span)
+
+    def varied(self, rng: random.Random) -> "Scenario":
+        """The same moves and a few more, with each reward moved a little towards the middle of the range."""
+        middle = Fraction(sum(self.span), 2)
+
+        def moved(reward: Fraction) -> str:
+            return str(reward + (middle - reward) * Fraction(rng.randrange(16), 256))
+
+        rewards = [[moved(Fraction(each)) for each in row] for row in self.rewards]
+        more = (f"{rng.randrange(len(rewards[0]))}{rng.randrange(self.states)}" for _ in range(8))
+        return replace(self, rewards=rewards, moves=" ".join([self.moves, *more]))
+
     def source(self) -> str:
         """The model as TOML."""
         sizes = dict(zip("xy", self.sizes, strict=True)) if self.parents else {"s": self.states}
@@ -67,7 +88,7 @@ class Scenario:
             if reward != "0"
         ]
         if self.noisy:
-            terms.append(_term(_reaching(states[self.lucky]), "1/8"))
+            terms.append(_term(_reaching(states[self.lucky]), str(Fraction(self.span[1], 8))))
         lines = [f'discount = "{self.gamma}"', "reward = [", *terms, "]"]
         if tuple(self.span) != (0, 1):
             lines.append(f"reward_range = {list(self.span)}")
@@ -91,9 +112,8 @@ class Scenario:
             outcome = outcomes(state, action)[successor]
             script.append(step_of(state, action, outcome)._replace(truncated=move.endswith("!")))
             state = 0 if outcome.terminated or move.endswith("!") else successor
-        return Probe(
-            name, source, tuple(script), tuple(catches), tuple(self.m), tuple(map(Fraction, self.beta))
-        )
+        beta = tuple(map(Fraction, self.beta))
+        return Probe(name, source, tuple(script), tuple(catches), tuple(self.m), beta, origin=self)
 
 
 def _reaching(state: dict[str, int]) -> dict[str, int]:

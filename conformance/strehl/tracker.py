@@ -42,6 +42,21 @@ class _View(NamedTuple):
     doubtful: frozenset[int]
 
 
+class _Units(NamedTuple):
+    """A reported Q is the exact one times `scale`, plus `shift`."""
+
+    scale: float = 1.0
+    shift: float = 0.0
+
+
+def _possible_units(theirs: float, ours: float, slack: float) -> list[_Units]:
+    """The first value is Vmax in any correct agent, so it shows the shift, or else the scale."""
+    if not slack < abs(theirs - ours) < math.inf:
+        return [_Units()]
+    scale = theirs / ours if ours else 0
+    return [_Units(shift=theirs - ours), *[_Units(scale)] * (0 < scale < math.inf)]
+
+
 def _is_missing(value: Fraction | float) -> bool:
     return isinstance(value, float) and math.isnan(value)
 
@@ -66,7 +81,7 @@ class StrehlTracker(Tracker):
         self._held: Step | None = None
         self._views: dict[int, _View] = {}
         self._plan = self._ends = self._truncations = self._values_seen = 0
-        self._shift: float | None = None if case.allowance.may_shift else 0.0
+        self._units = [] if case.allowance.may_shift else [_Units()]
 
     @property
     def work(self) -> int:  # type: ignore[override]
@@ -110,21 +125,22 @@ class StrehlTracker(Tracker):
         return None if self._values_agree(step.q, view.floats) else "q"
 
     def _values_agree(self, reported: Sequence[Fraction | float], exact: Sequence[float]) -> bool:
-        for theirs, ours in zip(reported, exact, strict=True):
-            if math.isnan(error := float(theirs) - ours):
+        for theirs, ours in zip(map(float, reported), exact, strict=True):
+            if math.isnan(theirs - ours):
                 continue
             relative = self._value_share * min(abs(ours), abs(self._max_value - ours))
-            rounding = _FLOAT_ROUNDING * max(abs(ours), abs(self._shift or 0), abs(self._max_value))
+            shift = self._units[0].shift if self._units else 0
+            rounding = _FLOAT_ROUNDING * max(abs(ours), abs(shift), abs(self._max_value))
             slack = max(self._value_tolerance, relative) + rounding
             narrow = max(self._narrow_for_values, relative)
             if self._parts.case.narrowed:
                 slack = min(slack, narrow)
-            # The first value is Vmax in any correct agent, so it shows the shift.
-            if self._shift is None:
-                self._shift = error if slack < abs(error) < math.inf else 0.0
-            if abs(error - self._shift) > slack:
+            self._units = self._units or _possible_units(theirs, ours, slack)
+            errors = {each: abs((theirs - each.shift) / each.scale - ours) for each in self._units}
+            if not (fitting := [each for each, error in errors.items() if error <= slack]):
                 return False
-            if abs(error - self._shift) > narrow:
+            self._units = fitting
+            if errors[fitting[0]] > narrow:
                 self.may_lean = True
         return True
 
@@ -153,10 +169,11 @@ class StrehlTracker(Tracker):
         details = [
             f"Vmax is {show(parts.unknown_value)}" + (", and Q is clipped there." if parts.clips else ".")
         ]
-        if self._shift:
-            details.append(
-                f"The subject's first Q was off by {self._shift:.9g}, which was taken as its shift."
-            )
+        scale, shift = self._units[0] if self._units else _Units()
+        if shift:
+            details.append(f"The subject's first Q was off by {shift:.9g}, which was taken as its shift.")
+        if scale != 1:
+            details.append(f"The subject's first Q was {scale:.9g} of Vmax, which was taken as its scale.")
         return Expectation(
             allowed=tuple(sorted(view.allowed)),
             q=view.q,
@@ -177,6 +194,6 @@ class StrehlTracker(Tracker):
         }
 
     def inferred(self) -> Sequence[str]:
-        return ["shifted-q"] * bool(self._shift) + ["declared-vmax"] * (
-            self._parts.case.max_value is not None
-        )
+        scale, shift = self._units[0] if self._units else _Units()
+        declared = self._parts.case.max_value is not None
+        return ["shifted-q"] * bool(shift) + ["scaled-q"] * (scale != 1) + ["declared-vmax"] * declared

@@ -88,6 +88,7 @@ VARIANTS: tuple[Variant[Parts], ...] = (
         (keep_all, lambda parts: plan_when_known(keep_all(parts))),
     ),
     Variant("shifted-q", "", ALL, "Every reported Q is off by one constant.", None, ()),
+    Variant("scaled-q", "", ALL, "Every reported Q is multiplied by one positive factor.", None, ()),
     Variant(
         "declared-vmax",
         "",
