@@ -1,4 +1,4 @@
-"""Judging a live subject: crafted probes and gauges first, then random models, of which one that fails is shrunk and saved."""
+"""Judging a live subject: crafted probes, gauges, then random models. One that fails is shrunk and saved."""
 
 import hashlib
 import random

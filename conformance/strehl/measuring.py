@@ -77,9 +77,9 @@ class Survey:
         first, second = (own * -(-full // len(own)) if own else "" for own in (first, second))
         return Gauge(first, second, spokes or (_POOR,), m, visits=full, **more)
 
-    def _follows_rewards(self, gauge: Gauge, *margins: int) -> bool:
+    def _follows_rewards(self, gauge: Gauge) -> bool:
         """Whether it takes the better paid of two actions that are otherwise alike."""
-        return all(self._bench.reads(gauge, 0, Fraction(1, each)) for each in margins or (16,))
+        return self._bench.reads(gauge, 0, Fraction(1, 16))
 
     # The choice.
 
@@ -110,7 +110,9 @@ class Survey:
         pauses = [bench.pause, *[_TRUNCATION, _TERMINATION] * self._episodes, _IDLE]
         for self._late in (0, 2, _MOST_SAMPLES):
             for bench.pause in pauses:
-                if self._follows_rewards(self._gauge("2", "2"), 16, 4, 2):
+                # Scripts of several lengths, as it may plan only at every so many steps.
+                gauges = (self._gauge("2", "2" * (self._full([1]) + more)) for more in range(4))
+                if all(map(self._follows_rewards, gauges)):
                     if bench.pause in (_IDLE, _TERMINATION):
                         wait = "many more steps" if bench.pause == _IDLE else "a termination"
                         self._note("backup", "a new plan as the model changes", f"only after {wait}")
@@ -167,10 +169,20 @@ class Survey:
                 "known", self._known_rule(*m), f"from sample {first}" if first else f"not by sample {most}"
             )
 
+    def _last_count(self, m: int) -> None:
+        """The sample after which the bonus stands still, whatever its formula."""
+        gauges = (Gauge("2" * count, "2" * 3 * m, m=(m,), beta=(_BETA,)) for count in range(1, m + 2))
+        last = next((len(gauge.first) for gauge in gauges if self._bench.reads(gauge, 0)), 1)
+        # In f-IE, one sample too many is a matter of the law.
+        if last not in (1, m) and (last < m or self._algorithm is FIE0):
+            self._note("known", f"a component is full at sample {m}, at m = {m}", f"at sample {last}")
+
     def _known(self) -> None:
         for m in (4, 1, 11):
             if self._sound("known"):
                 self._threshold(m)
+        if self._bench.has_bonus and self._sound("known"):
+            self._last_count(4)
         # If a tried action ties with an untried one, the choice depends on their order, or on chance.
         gauges = [self._gauge("", "2", swapped=swapped) for swapped in (False, True)] * 3
         if len({self._bench.prefers_first(gauge, Fraction(0)) for gauge in gauges}) > 1:
@@ -325,9 +337,7 @@ class Survey:
         reading = self._bench.misreading(Gauge("2" * few, "2" * many, m=m, beta=beta), *gaps)
         if reading is not None:
             settings = f"m = {', '.join(map(str, m))} and beta = {', '.join(map(str, beta))}"
-            paper = (
-                f"from sample {few} to sample {many} the bonus falls by {next(iter(gaps)):z.3f}, at {settings}"
-            )
+            paper = f"from sample {few} to sample {many} the bonus falls by {next(iter(gaps)):z.3f}, at {settings}"
             # Right before m samples and right after them: it is only where they end that is wrong.
             at_m = self._sound("bonus") and many >= max(m) - 1 and self._vanishes(m, beta)
             self._note("known" if at_m else "bonus", paper, f"by {reading:z.3f}")
@@ -416,7 +426,7 @@ class Survey:
 
     def _sharing(self) -> None:
         """Both factors depend on the action alone, so what is learned in one state holds in all."""
-        if self._bench.pause != Bench.pause:
+        if self._bench.pause != Bench.pause or not self._sound("backup"):
             return
         beta = tuple(map(str, self._bench.faint([1, 1])))
         for best in (0, 1) * 2:
