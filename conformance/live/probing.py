@@ -29,7 +29,7 @@ from pacmdp.conformance.tracker import Fault
 from pacmdp.formats.files import make_folder, replacing
 from pacmdp.formats.traces.writer import StepWriter, trace_writer
 from pacmdp.reference.algorithms.base import Algorithm, ByAlgorithm
-from pacmdp.reference.algorithms.pel import DPEL, PEL, EliminationAlgorithm
+from pacmdp.reference.algorithms.pel import DPEL, PEL
 from pacmdp.reference.algorithms.strehl import FIE, FIE0, FactoredAlgorithm, FRmax
 from pacmdp.reference.exact import show, to_decimal
 from pacmdp.reference.step import Step
@@ -81,13 +81,13 @@ class Interview:
         suited = (each for each in crafted if each.suits(self.allowance) and not self.breakdowns.too_many)
         self.runs += map(self.ask, suited)
         faults = faults_of(self.algorithm, flat=self.flat, exact=self.allowance.exact)
-        if issubclass(self.algorithm, FactoredAlgorithm) and not self.breakdowns.too_many:
+        if issubclass(self.algorithm, FactoredAlgorithm):
             judgement, result = self._examined(faults, random_models, seed)
         else:
             self.ask_random(random_models, seed)
             judgement = judge(self.runs, self.correct, faults)
             result = self._reported(judgement)
-            if judgement.divergence and issubclass(self.algorithm, EliminationAlgorithm):
+            if judgement.divergence:
                 result = replace(with_findings(result, self.ask, self.runs), probes=self.asked)
         result = self.breakdowns.added_to(self._saved(judgement, result, save))
         if save is None or result.verdict == "deviates" or not self.breakdowns.seen:
@@ -97,7 +97,9 @@ class Interview:
 
     def _examined(self, faults: Sequence[Fault[Any]], count: int, seed: int) -> tuple[Judgement, CheckResult]:
         """The verdict on an f-Rmax or f-IE, whose parts are measured too."""
-        examination = Examination(self.ask, self.algorithm, self.correct, self.allowance, self.flat)
+        examination = Examination(
+            self._ask_unless_broken, self.algorithm, self.correct, self.allowance, self.flat
+        )
         self.runs += examination.measure()
         self.ask_random(count, seed)
         judgement = judge(self.runs, self.correct, faults, explain=False)
@@ -157,6 +159,11 @@ class Interview:
         if self.progress:
             self.progress(self.asked)
         return Run(case, lambda: answered, probe)
+
+    def _ask_unless_broken(self, probe: Probe) -> Run:
+        if self.breakdowns.too_many:
+            return Run(probe.case(self.algorithm, self.allowance), list, probe)
+        return self.ask(probe)
 
     def ask_random(self, count: int, seed: int) -> None:
         """Add up to `count` random probes to `runs`. If one fails, add its smallest failing form and stop."""

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -13,7 +12,7 @@ from pacmdp.conformance.hypotheses import Hypothesis
 from pacmdp.conformance.judge import Run, RunSet, attempt, takes_its_liberties
 from pacmdp.conformance.probe import Probe
 from pacmdp.conformance.strehl.faults import PARTS
-from pacmdp.conformance.strehl.gauges import FAINT_BETA, Bench, Unanswered
+from pacmdp.conformance.strehl.gauges import FAINT_BETA, Bench
 from pacmdp.conformance.strehl.measuring import Survey
 from pacmdp.conformance.strehl.probes import stored
 from pacmdp.conformance.strehl.scenarios import Scenario, draw_scenario
@@ -58,8 +57,7 @@ class Examination:
 
     def measure(self) -> list[Run]:
         """Measure each part, and return the runs in which the subject did not do as the paper's would."""
-        with suppress(Unanswered):
-            self._findings = self._survey.run()
+        self._findings = self._survey.run()
         return list(dict.fromkeys(self._bench.surprises))
 
     def _answers(self, scenarios: Iterator[Scenario], name: str) -> Iterator[Run]:
@@ -79,16 +77,15 @@ class Examination:
         scenarios = (each.zoomed(_ZOOM) for each, _ in stored(self.algorithm.name) if self._takes(each))
         if not self._fit_with(list(self._answers(scenarios, "magnified")), _ZOOM * _ZOOMED_RESIDUAL):
             return False
-        with suppress(Unanswered):
-            return not self._new_survey(self._new_bench(_ZOOM)).run()
-        return False
+        return not self._new_survey(self._new_bench(_ZOOM)).run()
 
     def _takes(self, scenario: Scenario) -> bool:
         return not (self.flat and scenario.parents)
 
     def sufficient_residual(self, runs: Sequence[Run]) -> Fraction | None:
         """A small residual under which the subject is right, if a coarse planner is all that is wrong."""
-        if self.allowance.exact or not self._survey.is_sharp or not self._fit_with(runs, _RESIDUALS[-1]):
+        precision_claimed = self.allowance.exact or self.allowance.tolerance is not None
+        if precision_claimed or not self._survey.is_sharp or not self._fit_with(runs, _RESIDUALS[-1]):
             return None
         if not self.is_only_coarse():
             return None

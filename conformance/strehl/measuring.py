@@ -7,12 +7,13 @@ finding. A finding is not a verdict: that comes from the exact judge, which is g
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 from pacmdp.conformance.findings import Finding, Part
-from pacmdp.conformance.strehl.gauges import HALF, MARGIN, REACH, Bench, Gauge, Spoke
+from pacmdp.conformance.strehl.gauges import HALF, MARGIN, REACH, Bench, Gauge, Spoke, Unanswered
 from pacmdp.conformance.strehl.scenarios import Scenario
 from pacmdp.reference.algorithms.base import Algorithm
 from pacmdp.reference.algorithms.strehl import FIE0, FRmax
@@ -42,21 +43,20 @@ class Survey:
 
     def run(self) -> list[Finding]:
         """At most one finding for each part, in the order measured."""
-        self.is_sharp = self._choice() and self._calibrate() and self._resolution()
-        if self.is_sharp:
-            self._known()
-            if self._one_step():
-                self._law()
-                self._reward()
-                self._backup()
-                self._unknown_value()
-                self._bonus()
-                if self._episodes:
-                    self._episode_ends((1,))
-                if not self._flat:
-                    self._factors()
+        with suppress(Unanswered):
+            self.is_sharp = self._choice() and self._calibrate() and self._resolution()
+            if self.is_sharp:
+                self._known()
+                if self._one_step():
+                    self._other_parts()
         # A stale plan was allowed for, so it is the cause of nothing else.
         return sorted(self._found.values(), key=lambda each: each.measured.startswith("only after"))
+
+    def _other_parts(self) -> None:
+        stages = [self._law, self._reward, self._backup, self._unknown_value, self._bonus]
+        for stage in stages + [self._episode_ends] * self._episodes + [self._factors] * (not self._flat):
+            with suppress(Unanswered):  # A subject that breaks down on one kind of model may take the others.
+                stage()
 
     def _note(self, part: Part, paper: str, measured: str) -> None:
         self._found.setdefault(part, Finding(part, paper, measured))
@@ -359,7 +359,7 @@ class Survey:
 
     # The end of an episode.
 
-    def _episode_ends(self, m: tuple[int, ...]) -> None:
+    def _episode_ends(self, m: tuple[int, ...] = (1,)) -> None:
         last = Spoke(0.5, 0.5, "E")
         if not self._sound("law", "reward"):
             return

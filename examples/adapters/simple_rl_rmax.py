@@ -32,4 +32,4 @@ def check():
 
 if __name__ == "__main__":
     result = check()
-    print(f"simple_rl: {result.verdict}, diagnosis {result.diagnosis}, explains all: {result.explains_all}")
+    print(f"simple_rl: {result.verdict}, wrong parts: {', '.join(each.part for each in result.findings)}")

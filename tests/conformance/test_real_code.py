@@ -50,7 +50,7 @@ class FailsAtAnEnd(Rmax):
 def test_a_later_crash_bars_a_pass_and_stops_no_other_probe(tmp_path):
     result = checked(FailsAtAnEnd, save=tmp_path)
     assert (result.verdict, result.diagnosis, result.guarantee) == ("inconclusive", "crash", None)
-    assert result.probes == checked(Rmax).probes
+    assert result.probes > checked(Rmax, flat=True).probes  # The factored gauges come after the crash.
     assert "no episodes here" in result.stderr
     last = json.loads((result.saved / "trace.jsonl").read_text().splitlines()[-1])
     assert last.get("terminated") or last.get("truncated")

@@ -60,7 +60,5 @@ def test_simple_rl_is_caught_and_diagnosed():
     finished = subprocess.run(
         [sys.executable, ADAPTERS / "simple_rl_rmax.py"], capture_output=True, text=True
     )
-    # It also keeps m + 1 samples and plans three steps deep, so no one fault explains everything.
-    assert finished.stdout.endswith("deviates, diagnosis unknown-worth-rmax, explains all: False\n"), (
-        finished.stderr
-    )
+    # It keeps m + 1 samples, plans three steps deep, and values an untried pair at Rmax.
+    assert finished.stdout.endswith("deviates, wrong parts: law, backup, unknown-value\n"), finished.stderr
