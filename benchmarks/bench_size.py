@@ -31,11 +31,16 @@ def dense_ring(size):
     return rewards, moves
 
 
-def quantecon_values(size, method):
+def quantecon_values(size):
     start = time.process_time()
     problem = DiscreteDP(*dense_ring(size), 0.95)
     built = time.process_time()
-    return problem.solve(method, epsilon=1e-9).v, built - start, time.process_time() - built
+    # Its plain policy iteration takes minutes on this ring.
+    return (
+        problem.solve("modified_policy_iteration", epsilon=1e-9).v,
+        built - start,
+        time.process_time() - built,
+    )
 
 
 def against_quantecon(size=12):
@@ -43,15 +48,14 @@ def against_quantecon(size=12):
     start = time.process_time()
     ours = pacmdp.solve(f"sysadmin:{size}", approximate=True)
     seconds = time.process_time() - start
-    for method in ("policy_iteration", "modified_policy_iteration"):
-        quantecon_values(3, method)  # Compiles.
-        values, building, solving = quantecon_values(size, method)
-        gap = abs(values - list(ours.values.values())).max()
-        assert gap <= ours.error + 1e-9
-        print(
-            f"ring of {size}, {method}: QuantEcon builds in {building:.2f} s and solves in {solving:.2f} s, and we"
-            f" take {seconds:.3f} s, ratio {(building + solving) / seconds:.0f}; the values differ by {gap:.1e}"
-        )
+    quantecon_values(3)  # Compiles.
+    values, building, solving = quantecon_values(size)
+    gap = abs(values - list(ours.values.values())).max()
+    assert gap <= ours.error + 1e-9
+    print(
+        f"ring of {size}: QuantEcon builds in {building:.2f} s and solves in {solving:.2f} s, and we take"
+        f" {seconds:.3f} s, ratio {(building + solving) / seconds:.0f}; the values differ by {gap:.1e}"
+    )
 
 
 def cpu_of_children():
