@@ -3,7 +3,7 @@
 import hashlib
 import random
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -25,6 +25,7 @@ from pacmdp.conformance.result import CheckResult, case_options, report
 from pacmdp.conformance.searching import quiet_settings
 from pacmdp.conformance.strehl import probes as strehl_probes
 from pacmdp.conformance.strehl.diagnosing import Examination
+from pacmdp.conformance.strehl.scenarios import Scenario
 from pacmdp.conformance.tracker import Fault
 from pacmdp.formats.files import make_folder, replacing
 from pacmdp.formats.traces.writer import StepWriter, trace_writer
@@ -47,6 +48,16 @@ class Probes(NamedTuple):
 _STREHL = Probes(strehl_probes.crafted, strehl_probes.random_probes)
 _PEL = Probes(pel_probes.crafted, lambda algorithm, flat: pel_probes.random_probes(algorithm))
 PROBES = ByAlgorithm("probes", {FRmax: _STREHL, FIE: _STREHL, FIE0: _STREHL, PEL: _PEL, DPEL: _PEL})
+
+
+def _fitted(probes: Iterable[Probe], allowance: Allowance) -> Iterator[Probe]:
+    """Each probe that the subject can take, as it is or once it has been altered."""
+    for probe in probes:
+        if probe.suits(allowance):
+            yield probe
+        elif isinstance(probe.origin, Scenario):
+            altered = probe.origin.fitted(allowance).probe(f"{probe.name}-altered")
+            yield from [altered] * altered.suits(allowance)
 
 
 def crafted_probes(algorithm: type[Algorithm], *, flat: bool) -> list[Probe]:
@@ -78,7 +89,7 @@ class Interview:
     def check(self, random_models: int, seed: int, save: Path | None) -> CheckResult:
         """The verdict on the crafted probes, and then on random models if those pass."""
         crafted = crafted_probes(self.algorithm, flat=self.flat)
-        suited = (each for each in crafted if each.suits(self.allowance) and not self.breakdowns.too_many)
+        suited = (each for each in _fitted(crafted, self.allowance) if not self.breakdowns.too_many)
         self.runs += map(self.ask, suited)
         faults = faults_of(self.algorithm, flat=self.flat, exact=self.allowance.exact)
         if issubclass(self.algorithm, FactoredAlgorithm):

@@ -13,6 +13,7 @@ from fractions import Fraction
 from functools import cache
 from typing import TypeVar
 
+from pacmdp.conformance.case import Allowance
 from pacmdp.conformance.probe import Probe
 from pacmdp.formats.toml import parse_toml
 from pacmdp.reference.algorithms import ALGORITHMS
@@ -74,6 +75,17 @@ class Scenario:
         rewards = [[moved(Fraction(each)) for each in row] for row in self.rewards]
         more = (f"{rng.randrange(len(rewards[0]))}{rng.randrange(self.states)}" for _ in range(8))
         return replace(self, rewards=rewards, moves=" ".join([self.moves, *more]))
+
+    def fitted(self, allowance: Allowance) -> "Scenario":
+        """The nearest scenario that the subject can take: with no end, or with a table for each action."""
+        found = self
+        if allowance.continuing:
+            # The state that was the end becomes an ordinary one, which pays as the first does.
+            rewards = [*self.rewards, *[self.rewards[0]] * (self.states - len(self.rewards))]
+            found = replace(found, ends=False, rewards=rewards, moves=self.moves.replace("!", ""))
+        if allowance.dbn:
+            found = replace(found, parents=[[*dict.fromkeys([*given, "a"])] for given in self.parents])
+        return found
 
     def source(self) -> str:
         """The model as TOML."""
