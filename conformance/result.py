@@ -13,6 +13,7 @@ from pacmdp.conformance.case import UNCAPPED, CheckCase
 from pacmdp.conformance.findings import Finding
 from pacmdp.conformance.hypotheses import FAULTS, VARIANTS_BY_NAME
 from pacmdp.conformance.judge import Divergence, Judgement, Run, Verdict
+from pacmdp.conformance.pel.faults import PARTS as PEL_PARTS
 from pacmdp.conformance.strehl.faults import PARTS
 from pacmdp.conformance.strehl.gauges import MARGIN
 from pacmdp.conformance.strehl.variants import LEARNED
@@ -135,7 +136,7 @@ def report(judgement: Judgement, run: Run, subject: str, line: int | None = None
         else None,
         exercised={} if divergence else counts,
         not_ruled_out=judgement.not_ruled_out,
-        findings=_trace_findings(judgement) if divergence and run.case.settings.m else (),
+        findings=_trace_findings(judgement) if divergence else (),
         notes=_notes(judgement, run) if passed and run.case.settings.m else (),
     )
 
@@ -144,9 +145,9 @@ def _trace_findings(judgement: Judgement) -> tuple[Finding, ...]:
     """What the steps show by themselves, with no further question to the subject."""
     assert judgement.divergence is not None
     if cause := judgement.diagnosis:
-        return (Finding(*PARTS[cause], "every step is what the cause below predicts", cause),)
+        return (Finding(*(PARTS | PEL_PARTS)[cause], "every step is what the cause below predicts", cause),)
     step, tracker = judgement.divergence.step, judgement.divergence.tracker
-    if step.q is None or tracker.inferred():
+    if step.q is None or tracker.inferred() or not judgement.divergence.run.case.settings.m:
         return ()
     expected, tolerance = tracker.expectation(step.state), judgement.divergence.run.case.value_tolerance
     theirs = {action: float(own) for action, own in enumerate(step.q) if expected.counts[action]}

@@ -14,6 +14,7 @@ from pacmdp.conformance.findings import Finding, Part
 from pacmdp.conformance.hypotheses import FAULTS, Hypothesis, faults_of
 from pacmdp.conformance.judge import Run, RunSet
 from pacmdp.conformance.pel import gauges
+from pacmdp.conformance.pel.faults import OPTIMISM, PARTS
 from pacmdp.conformance.pel.gauges import BET, MARGIN, REST, Gauge
 from pacmdp.conformance.pel.probes import NO_EVIDENCE, without_evidence
 from pacmdp.conformance.probe import Probe
@@ -22,15 +23,6 @@ from pacmdp.conformance.result import CheckResult
 _PAPER = Hypothesis()
 _LEAST, _MOST = 1.01, 1e15
 _PRECISION = 1.004
-_OPTIMISM = (
-    "It takes an optimal action of the survivor with the greatest V* at the present state. Likelihoods only"
-    " decide which values survive."
-)
-_PARTS: dict[str, Part] = {
-    "reward-ignored": "likelihood",
-    "likeliest-parameter": "optimism",
-    "frozen-parameter": "optimism",
-}
 _WAITING = replace(gauges.PLAIN, name="waiting", script="e" + "." * 120)
 # These differ only for a rule that tests a value's own likelihood, and not its ratio to the greatest.
 _AFTER_REST = Gauge("after-rest", "after a step that is certain under every value", "elimination", ".e")
@@ -71,7 +63,7 @@ def diagnose(ask: Callable[[Probe], Run], runs: Sequence[Run]) -> tuple[Finding,
     if cause is None:
         return tuple(findings)
     # That fault accounts for every step, so any other finding only follows from it.
-    part = _PARTS.get(cause, "elimination")
+    part = PARTS[cause][0]
     return tuple(replace(each, cause=cause) for each in findings if each.part == part)[:1] or tuple(findings)
 
 
@@ -89,14 +81,14 @@ class _Examination:
         if wrong := [run.probe.name for run in quiet if run.probe and _deviates(run)]:
             yield Finding(
                 "optimism",
-                _OPTIMISM,
+                OPTIMISM,
                 f"On {len(wrong)} of {len(quiet)} probes in which no step is evidence, so that every value"
                 f" survives, it chose an action that no optimistic parameter allows. The first is {wrong[0]}.",
             )
             if self._gauges_are_readable() and not self._acts_late():
                 yield from (each for each in self._gauged() if each.part != "optimism")
         elif self._shows_right_survivors():
-            yield Finding("optimism", _OPTIMISM, "Its survivors are always right, and its action is not.")
+            yield Finding("optimism", OPTIMISM, "Its survivors are always right, and its action is not.")
         else:
             yield from list(self._gauged()) or self._ungauged()
 
@@ -141,7 +133,7 @@ class _Examination:
         if plain <= _LEAST and self._returns(gauges.PLAIN):
             yield Finding(
                 "optimism",
-                _OPTIMISM,
+                OPTIMISM,
                 "It leaves the optimistic parameter once another is 1% likelier, and returns when that reverses.",
             )
         elif self._never_moves():
@@ -185,7 +177,7 @@ class _Examination:
             return Finding("likelihood", "Every observed step adds to the log-likelihoods.", measured)
         return Finding(
             "optimism",
-            _OPTIMISM,
+            OPTIMISM,
             "It goes on acting on a value that is impossible. Either it chooses among all values, and not"
             " the survivors, or it never eliminates one. Report the survivors to tell which.",
         )
@@ -295,7 +287,7 @@ class _Examination:
             measured = f"{gauge.setting.capitalize()}, its last action is right, but another answer is not."
         else:
             measured = f"{gauge.setting.capitalize()}, it {_drops(ratio)}."
-        return Finding(part, _OPTIMISM if part == "optimism" else paper, f"{measured} {remark}".strip())
+        return Finding(part, OPTIMISM if part == "optimism" else paper, f"{measured} {remark}".strip())
 
     def _contrast(self, first: Gauge, second: Gauge, part: Part) -> Finding:
         return self._finding(

@@ -10,6 +10,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from pacmdp.conformance.findings import Part
 from pacmdp.conformance.pel.branch import Branch
 from pacmdp.conformance.pel.plans import Tables, TolerantPlans
 from pacmdp.conformance.pel.tracker import Optimism, PelParts
@@ -200,3 +201,13 @@ FAULTS: tuple[Fault[PelParts], ...] = (
         (using(threshold=lambda first, _, delta: threshold([math.prod(first)], delta)),),
     ),
 )
+
+OPTIMISM = (
+    "It takes an optimal action of the survivor with the greatest V* at the present state. Likelihoods only"
+    " decide which values survive."
+)
+_ELIMINATION = "A value is dropped once the likeliest beats it by a ratio above 3 sum(|Theta^i| - 1) / delta."
+# For each fault, the part that it lies in and what the paper has there.
+PARTS: dict[str, tuple[Part, str]] = {fault.id: ("elimination", _ELIMINATION) for fault in FAULTS}
+PARTS["reward-ignored"] = "likelihood", "A step's likelihood is the probability of its whole outcome."
+PARTS["likeliest-parameter"] = PARTS["frozen-parameter"] = "optimism", OPTIMISM

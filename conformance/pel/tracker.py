@@ -60,7 +60,7 @@ EMPTIED = "lists emptied"
 _WORK_OF_A_CHOICE = 5
 _EQUATION = (
     "{}, steps 2 and 3: a is in argmax Q*_theta(s, .), for a theta in argmax of V*_theta(s) over {};"
-    " step 5 eliminates a value when the likeliest beats it by a ratio above {}"
+    " step 5 eliminates a value when the likeliest beats it by a ratio above {}."
 )
 _EQUATIONS = ByAlgorithm(
     "elimination rule",

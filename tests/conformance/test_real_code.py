@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from command import document, pacmdp, refusal
+from zoo import FAULTY, Specimen
 
 import pacmdp as api
 from pacmdp.conformance.dbn import dbn_parents
@@ -67,6 +68,20 @@ def test_a_continuing_subject_meets_no_end():
     assert result.verdict == "conforms"
     assert "terminal-optimistic" in result.not_ruled_out
     assert "Not judged, because of --continuing" in check_text(result)
+
+
+def test_a_live_subject_with_no_cap_passes_from_actions_alone():
+    uncapped = Specimen("f-ie", ("all-samples",)).factory()
+    result = api.check(algorithm="f-ie", agent=uncapped, continuing=True, dbn=True, random_models=0)
+    assert (result.verdict, result.variants) == ("variant", ("all-samples",))
+    assert result.guarantee.startswith("No guarantee is claimed")
+
+
+@pytest.mark.parametrize("fault", ["flat-counts", "pooled-components", "unshared-component", "bonus-summed"])
+def test_dbn_probes_catch_the_factored_faults(fault):
+    specimen = next(each for each in FAULTY if each.diagnosis == fault)
+    options = {"dbn": True, "continuing": True, "random_models": 0}
+    assert api.check(algorithm=specimen.algorithm, agent=specimen.factory(), **options).verdict == "deviates"
 
 
 def test_the_dbn_example_conforms():
