@@ -12,6 +12,13 @@ from pacmdp.reference.algorithms.base import Algorithm
 
 _MOST_RANDOM_STEPS = 40
 
+# With no end and no Q values, these still tell a subject that keeps every sample from any that stops at m or
+# m + 1. In the first a lucky move is outweighed by later ones, and in the second a bonus goes on shrinking.
+_LATER_SAMPLES = Scenario(
+    "3/4", [1], [], 2, [], [["0", "1/4"], ["7/8", "7/8"]], False, False, "10 01 01 11" + " 00" * 16
+)
+_LATER_BONUS = Scenario("1/2", [1], ["1/2"], 1, [], [["1/4", "7/16"]], False, False, "00" + " 10" * 16)
+
 
 def stored(algorithm: str) -> list[tuple[Scenario, list[str]]]:
     """Each scenario that the search chose, with the faults that it catches."""
@@ -22,9 +29,11 @@ def stored(algorithm: str) -> list[tuple[Scenario, list[str]]]:
 @cache
 def crafted(algorithm: type[Algorithm]) -> tuple[Probe, ...]:
     """Probes that turn each fault into a forbidden action, shortest first."""
+    uncapped = _LATER_BONUS if "beta" in algorithm.takes else _LATER_SAMPLES
+    scenarios = sorted([*stored(algorithm.name), (uncapped, [])], key=lambda each: len(each[0].moves.split()))
     return tuple(
         scenario.probe(f"{algorithm.name}-{number}", catches)
-        for number, (scenario, catches) in enumerate(stored(algorithm.name), 1)
+        for number, (scenario, catches) in enumerate(scenarios, 1)
     )
 
 

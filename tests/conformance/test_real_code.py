@@ -70,9 +70,10 @@ def test_a_continuing_subject_meets_no_end():
     assert "Not judged, because of --continuing" in check_text(result)
 
 
-def test_a_live_subject_with_no_cap_passes_from_actions_alone():
-    uncapped = Specimen("f-ie", ("all-samples",)).factory()
-    result = api.check(algorithm="f-ie", agent=uncapped, continuing=True, dbn=True, random_models=0)
+@pytest.mark.parametrize("algorithm", ["f-ie", "f-rmax"])
+def test_a_live_subject_with_no_cap_passes_from_actions_alone(algorithm):
+    uncapped = Specimen(algorithm, ("all-samples",)).factory(1)
+    result = api.check(algorithm=algorithm, agent=uncapped, continuing=True, flat=True, random_models=0)
     assert (result.verdict, result.variants) == ("variant", ("all-samples",))
     assert result.guarantee.startswith("No guarantee is claimed")
 
