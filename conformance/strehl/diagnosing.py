@@ -23,6 +23,7 @@ _RESIDUALS = (Fraction(1, 10_000), Fraction(1, 1000), Fraction(1, 100), Fraction
 _ZOOM = 1024
 # What a planner may still leave once the rewards are magnified, as a share of their range.
 _ZOOMED_RESIDUAL = Fraction(1, 1000)
+_ZOOMED_DRIFT = Fraction(1, 3200)  # The same for a gauge, in which most of the error cancels.
 _LEAST_FRESH, _MOST_FRESH, _PREDICTED_FAILURES = 8, 48, 3
 _FRESH_STEPS = 30
 _WORK_PER_SUSPECT = 150_000
@@ -48,7 +49,7 @@ class Examination:
 
         def tolerance(gamma: Fraction) -> Fraction:
             allowed = 2 * given.residual / (1 - gamma) if given.residual else given.tolerance
-            return (allowed or Fraction(0)) / zoom
+            return max((allowed or Fraction(0)) / zoom, _ZOOMED_DRIFT / (1 - gamma) * (zoom > 1))
 
         return Bench(self.ask, "beta" in self.algorithm.takes, tolerance, zoom)
 
@@ -87,9 +88,13 @@ class Examination:
         precision_claimed = self.allowance.exact or self.allowance.tolerance is not None
         if precision_claimed or not self._survey.is_sharp or not self._fit_with(runs, _RESIDUALS[-1]):
             return None
-        if not self.is_only_coarse():
+        residual = next(each for each in _RESIDUALS if self._fit_with(runs, each))
+        # So coarse a planner shows first in what lies ahead. A wrong constant would fade with the zoom too.
+        if residual == _RESIDUALS[-1] and any(
+            each.part not in ("law", "backup") for each in self._findings[:1]
+        ):
             return None
-        return next(residual for residual in _RESIDUALS if self._fit_with(runs, residual))
+        return residual if self.is_only_coarse() else None
 
     def findings(self, runs: Sequence[Run], faults: Sequence[Fault[Any]], seed: int) -> list[Finding]:
         """Those of a subject that deviates on `runs`. A confirmed cause explains all, so it is the only one."""

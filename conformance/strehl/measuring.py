@@ -38,6 +38,8 @@ class Survey:
         self._bench, self._algorithm, self._flat, self._episodes = bench, algorithm, flat, episodes
         self._found: dict[Part, Finding] = {}
         self.is_sharp = False  # Whether it was seen to follow small differences in reward.
+        self._heeds_rewards = False  # Whether it takes an action that pays far more.
+        self._excess = math.inf  # How far above Vmax an unknown pair is measured to be, if it is off.
         self._late = 0  # The samples past m that a pair may need.
         self._discount = _GAMMA  # What the subject is measured to have.
 
@@ -47,7 +49,7 @@ class Survey:
             self.is_sharp = self._choice() and self._calibrate() and self._resolution()
             if self.is_sharp:
                 self._known()
-                if self._one_step():
+                if self._sound("law", "bonus") and self._one_step():
                     self._other_parts()
         # A stale plan was allowed for, so it is the cause of nothing else.
         return sorted(self._found.values(), key=lambda each: each.measured.startswith("only after"))
@@ -98,6 +100,7 @@ class Survey:
         """Whether its choices can be read at all. One state, where one action pays far more than the others."""
         shares = [self._share_of_best(best, HALF, _QUESTIONS) for best in range(_ACTIONS)]
         share = sum(shares) / _ACTIONS
+        self._heeds_rewards = share == 1
         if share == 1 or 0.15 < share < 0.33:  # One in four is a tie, which is not the choice's doing.
             return True
         self._note("choice", _GREEDY, f"the best of {_ACTIONS} known actions in {share:.1%} of its choices")
@@ -110,14 +113,20 @@ class Survey:
         pauses = [bench.pause, *[_TRUNCATION, _TERMINATION] * self._episodes, _IDLE]
         for self._late in (0, 2, _MOST_SAMPLES):
             for bench.pause in pauses:
+                alike = self._gauge("2", "2")
                 # Scripts of several lengths, as it may plan only at every so many steps.
-                gauges = (self._gauge("2", "2" * (self._full([1]) + more)) for more in range(4))
+                gauges = (replace(alike, visits=alike.visits + more) for more in range(4))
                 if all(map(self._follows_rewards, gauges)):
                     if bench.pause in (_IDLE, _TERMINATION):
                         wait = "many more steps" if bench.pause == _IDLE else "a termination"
                         self._note("backup", "a new plan as the model changes", f"only after {wait}")
                     return True
         self._late, bench.pause = 2, pauses[0]
+        if self._heeds_rewards:
+            if all(self._share_of_best(best, Fraction(1, 32), _ACTIONS) == 1 for best in range(_ACTIONS)):
+                self._note("backup", "actions that lead to one state get one value from it", "they get two")
+                return False
+            return True  # It is only blunt, which the next gauge looks into.
         untried = [self._gauge("", "2", swapped=swapped) for swapped in (False, True)] * 3
         if len({bench.prefers_first(gauge, Fraction(0)) for gauge in untried}) == 1:
             self._note(
@@ -163,11 +172,23 @@ class Survey:
             return
         self._bench.surprises += self._bench.asked[start:]
         gauge = replace(gauge, second="2" * most)
+        if not is_known(needed) and self._is_told_from_untried(replace(gauge, first="2" * needed)):
+            return
         first = next((samples for samples in range(1, most + 1) if is_known(samples)), None)
         if first != needed:
             self._note(
                 "known", self._known_rule(*m), f"from sample {first}" if first else f"not by sample {most}"
             )
+
+    def _is_told_from_untried(self, gauge: Gauge) -> bool:
+        """Whether the first action is known after all, but valued unlike one with more of the same samples."""
+        tried, untried = (self._bench.reading(each) for each in (gauge, replace(gauge, first="")))
+        if abs(tried) < _SAME or abs(tried - untried) < _SAME or abs(tried) > REACH - MARGIN:
+            return False
+        part: Part = "bonus" if self._bench.has_bonus and tried > 0 else "law"
+        paper = f"with beta near 0, {len(gauge.first)} like samples give the same Q as {len(gauge.second)}"
+        self._note(part, paper, f"a Q that differs by {tried:.2f}")
+        return True
 
     def _last_count(self, m: int) -> None:
         """The sample after which the bonus stands still, whatever its formula."""
@@ -179,9 +200,9 @@ class Survey:
 
     def _known(self) -> None:
         for m in (4, 1, 11):
-            if self._sound("known"):
+            if self._sound("known", "law", "bonus"):
                 self._threshold(m)
-        if self._bench.has_bonus and self._sound("known"):
+        if self._bench.has_bonus and self._sound("known", "law", "bonus"):
             self._last_count(4)
         # If a tried action ties with an untried one, the choice depends on their order, or on chance.
         gauges = [self._gauge("", "2", swapped=swapped) for swapped in (False, True)] * 3
@@ -236,7 +257,7 @@ class Survey:
         return abs(ahead * self._discount) > REACH - MARGIN
 
     def _law(self) -> None:
-        for m, samples in ((5, "23323"), (3, "322"), (3, "233222"), (9, "333332333")):
+        for m, samples in ((5, "23323"), (3, "322"), (3, "233222"), (21, "3" * 15 + "233333")):
             gauge = replace(self._gauge(samples, "3", _RICH, _POOR, m=(m,)))
             # It may keep all its samples, and one that counts wrongly may keep any number.
             sizes = (m, len(gauge.first)) if self._sound("known") else range(1, len(gauge.first) + 1)
@@ -281,6 +302,9 @@ class Survey:
         loops = Spoke(113 / 128, 0, stays=True), Spoke(112 / 128, 0, stays=True)
         gauge = self._gauge("3", "2", *loops, gamma=Fraction(63, 64), forward=True)
         if (reading := self._bench.misreading(gauge, -63 / 128, slack=2)) is not None:
+            if abs(-128 * reading - 1) < 0.6:  # Yet it has just looked 3 steps ahead.
+                self._note("law", "a state that always led to itself does so with chance 1", "0")
+                return
             paper = "a reward paid for ever counts 63 times at gamma = 63/64"
             times = "no steady number of" if abs(reading) > REACH - MARGIN else f"{-128 * reading:z.1f}"
             self._note("backup", paper, f"{times} times: the planner is cut short")
@@ -318,9 +342,20 @@ class Survey:
         if abs(values[0] - values[1]) > 4 * _SAME * (high - low):
             ratios = f"an unknown pair seems worth {values[0]:z.2f} at m = 1, and {values[1]:z.2f} at m = 3"
             self._note("reward", f"rewards do not depend on m, so it is always {vmax:g}", ratios)
+        elif one is not None and one > vmax and self._shrinks_rewards(one / vmax):
+            self._note("reward", "R(s, a)", f"about {vmax / one:.2f} of it, beside Vmax")
         elif one is not None:
+            self._excess = one - vmax
             floor = low == 0 and one < _SAME
             self._note("unknown-value", paper, "0, or less" if floor else f"{one:z.2f}")
+
+    def _shrinks_rewards(self, ratio: float) -> bool:
+        """Unknown pairs seem `ratio` times too good. Whether its Q values, or its bonus, blame the rewards."""
+        run = self._bench.asked[-1]
+        if (q := next(iter(run.steps())).q) is not None:
+            return math.isclose(q[0], run.case.unknown_value, rel_tol=1e-3)
+        gauge = Gauge("2", "2222", m=(16,), beta=(_BETA / 4,))
+        return self._bench.has_bonus and self._bench.reads(gauge, min(ratio / 32, 0.5), 2 * MARGIN)
 
     # The bonus.
 
@@ -373,6 +408,10 @@ class Survey:
             return
         if (ahead := self._misreading(self._gauge("E", "2", last, m=m), -0.5)) is not None:
             worth = (ahead + 0.5) / (1 - self._discount)
+            if abs(worth - self._excess) < 4 * _SAME:  # Both stand alike above the rewards.
+                self._found.pop("unknown-value", None)
+                self._note("reward", "R(s, a)", f"R(s, a) {-worth * (1 - _GAMMA):+.2f}")
+                return
             measured = "more" if self._is_off_scale(ahead) else f"{worth:z.2f}"
             self._note(
                 "backup", "what follows the end of an episode is worth 0", f"{measured}, where Vmax is 2"
@@ -404,7 +443,7 @@ class Survey:
                     paper = f"the product of the factors' frequencies, here giving a value of {value:z.2f}"
                     self._note("law", paper, "another" if self._is_off_scale(ahead) else f"{ahead:z.2f}")
                     return
-        for m in ((2, 4), (4, 2)):
+        for m in ((2, 4), (4, 2)) if self._sound("law") else ():
             self._threshold(*m)
         self._sharing()
         if self._sound("known", "law") and self._bench.has_bonus:
