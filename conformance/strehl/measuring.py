@@ -26,6 +26,7 @@ _WIDE_SPAN = (-2, 2)
 _MOST_SAMPLES = 12
 _ACTIONS, _QUESTIONS = 4, 80
 _IDLE, _TRUNCATION, _TERMINATION = "00 " * 60, "00!", "0E"
+_WAITS = {_IDLE: "many more steps", _TERMINATION: "a termination"}
 # Two readings that differ by less are taken to be the same.
 _SAME = 3 * float(MARGIN)
 _GREEDY = "always an action with the greatest Q"
@@ -51,8 +52,10 @@ class Survey:
                 self._known()
                 if self._sound("law", "bonus") and self._one_step():
                     self._other_parts()
-        # A stale plan was allowed for, so it is the cause of nothing else.
-        return sorted(self._found.values(), key=lambda each: each.measured.startswith("only after"))
+        # A stale plan was allowed for, so it is the cause of nothing else, and comes last.
+        if self.is_sharp and (wait := _WAITS.get(self._bench.pause)):
+            self._note("backup", "a new plan as the model changes", f"only after {wait}")
+        return list(self._found.values())
 
     def _other_parts(self) -> None:
         stages = [self._law, self._reward, self._backup, self._unknown_value, self._bonus]
@@ -117,9 +120,6 @@ class Survey:
                 # Scripts of several lengths, as it may plan only at every so many steps.
                 gauges = (replace(alike, visits=alike.visits + more) for more in range(4))
                 if all(map(self._follows_rewards, gauges)):
-                    if bench.pause in (_IDLE, _TERMINATION):
-                        wait = "many more steps" if bench.pause == _IDLE else "a termination"
-                        self._note("backup", "a new plan as the model changes", f"only after {wait}")
                     return True
         self._late, bench.pause = 2, pauses[0]
         if self._heeds_rewards:
@@ -332,7 +332,7 @@ class Survey:
                     return (low + (high - low) * (1 + reading) / 2) / (1 - self._discount)
             elif not bench.prefers_first(self._gauge("", "2", span=(low, high)), Fraction(-1)):
                 return float(low) if self._discount <= _GAMMA and low == 0 else None
-            if not self._sound("backup") and not waits:
+            if not self._sound("backup"):
                 return None
             ahead = self._misreading(self._gauge("0", "2", Spoke(0.75, 0.75), m=(m,), span=(low, high)), 0.25)
             return None if ahead is None else (low + (high - low) * (ahead + 0.75)) / (1 - _GAMMA)
