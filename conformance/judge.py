@@ -174,7 +174,7 @@ def judge(
     assessments: dict[Hypothesis, Assessment] = {}
     for hypothesis in correct:
         inferred = set(hypothesis.variants) - set(declared.variants)
-        if "replan-at-episode-end" in inferred and not _episodic(runs):
+        if "replan-at-episode-end" in inferred and not _episodic(runs, hypothesis):
             continue
         assessment = assessments[hypothesis] = evidence.test(hypothesis)
         if assessment.explains and (assessment.informative or hypothesis.variants == declared.variants):
@@ -214,14 +214,16 @@ def _infers_units(divergence: Divergence) -> bool:
     return not {"shifted-q", "scaled-q"}.isdisjoint(divergence.tracker.inferred())
 
 
-def _episodic(runs: Sequence[Run]) -> bool:
+def _episodic(runs: Sequence[Run], hypothesis: Hypothesis) -> bool:
     """Whether these runs could refute a subject that replans only between episodes.
 
     With no episode's end and no Q values, its first plan would stand for ever. All actions tie in that plan,
-    so the variant would explain any run.
+    so the variant would explain any run. So it would with untried-first, under which that plan has no Q to judge.
     """
+    by_q = "untried-first" not in hypothesis.variants
     return any(
-        run.case.problem.can_terminate or any(step.truncated or step.q is not None for step in run.steps())
+        run.case.problem.can_terminate
+        or any(step.truncated or (by_q and step.q is not None) for step in run.steps())
         for run in runs
     )
 

@@ -119,7 +119,7 @@ def test_a_trace_with_no_cap_needs_no_m(tmp_path):
     assert (found["verdict"], found["variants"]) == ("variant", ["all-samples"])
     assert found["guarantee"].startswith("No guarantee is claimed")
     document(f"run {options} --m 3 --steps 60 --trace-values --trace", tmp_path / "capped.jsonl")
-    capped = pacmdp(f"check {options} --strict --trace", tmp_path / "capped.jsonl")
+    capped = pacmdp(f"check {options} --trace", tmp_path / "capped.jsonl")
     assert capped.status == 1
     assert "--m " not in capped.out
 
