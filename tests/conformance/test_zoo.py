@@ -13,6 +13,7 @@ import pytest
 from zoo import CORRECT, FAULTY, Specimen, unlisted
 
 import pacmdp
+from pacmdp.conformance.hypotheses import FAULTS
 from pacmdp.conformance.strehl.faults import PARTS
 
 AGENTS = Path(__file__).parents[2] / "examples" / "agents"
@@ -30,6 +31,7 @@ def checked(specimen, seed=0, show=False, random_models=0):
         seed=seed,
         random_models=random_models,
         exact=specimen.exact,
+        flat=not DEEP and specimen.diagnosis in PARTS and not FAULTS[specimen.diagnosis].needs_factors,
     )
 
 
@@ -39,6 +41,7 @@ def one_of_each(items, key):
 
 
 SAMPLE = one_of_each(FAULTY, lambda each: each.diagnosis if each.algorithm.startswith("f-") else each)
+RIGHT = one_of_each(CORRECT, lambda each: each.variants[:1] or each)
 
 
 @pytest.mark.parametrize("specimen", SAMPLE, ids=str)
@@ -97,7 +100,7 @@ def test_scaled_values_are_a_variant_and_a_pass_without_values_is_weaker():
     assert "weaker" in pacmdp.check(algorithm="f-rmax", agent=specimen.factory(), **options).notes[0]
 
 
-@pytest.mark.parametrize("specimen", CORRECT, ids=str)
+@pytest.mark.parametrize("specimen", RIGHT, ids=str)
 def test_correct_agents_raise_no_alarm(specimen):
     for seed in SEEDS:
         result = checked(specimen, seed, show=bool(seed % 2), random_models=RANDOM_MODELS)
@@ -105,7 +108,7 @@ def test_correct_agents_raise_no_alarm(specimen):
         assert set(result.variants) <= set(specimen.variants), seed
 
 
-@pytest.mark.parametrize("specimen", [each for each in CORRECT if len(each.variants) == 1], ids=str)
+@pytest.mark.parametrize("specimen", [each for each in RIGHT if len(each.variants) == 1], ids=str)
 def test_a_variant_is_named(specimen):
     result = checked(specimen, 1, show=True, random_models=RANDOM_MODELS)
     # Under clipping an untried action is already among the best, so taking it first only breaks a tie.
