@@ -90,7 +90,7 @@ class Survey:
 
     def _share_of_best(self, best: int, gap: Fraction, questions: int) -> float:
         rewards = tuple(
-            str((Fraction(1, 4) + gap * (each == best)) * self._bench.zoom) for each in range(_ACTIONS)
+            str((Fraction(5, 16) + gap * (each == best)) * self._bench.zoom) for each in range(_ACTIONS)
         )
         moves = " ".join(f"{step % _ACTIONS}0" for step in range(_ACTIONS * _MOST_SAMPLES + questions))
         beta, span = tuple(map(str, self._bench.faint([1]))), (0, self._bench.zoom)
@@ -118,7 +118,7 @@ class Survey:
             for bench.pause in pauses:
                 alike = self._gauge("2", "2")
                 # Scripts of several lengths, as it may plan only at every so many steps.
-                gauges = (replace(alike, visits=alike.visits + more) for more in range(4))
+                gauges = (replace(alike, visits=alike.visits + more) for more in range(6))
                 if all(map(self._follows_rewards, gauges)):
                     return True
         self._late, bench.pause = 2, pauses[0]
