@@ -137,6 +137,7 @@ Definition lake_outcomes (c : nat) : list nat :=
 
 Definition lake_law (c : nat) : nat -> R := empirical Nat.eq_dec (lake_outcomes c).
 
+(** Each leaf pays its pair's mean reward. The theorem covers leaves that pay what was seen as well. *)
 Definition lake (s a : nat) : tree nat :=
   let c := Nat.min (4 * s + a) 63 in
   Node (Component c) (fun x => Leaf (empirical Nat.eq_dec (landings c) 15%nat) (if x <? 16 then Some x else None)).

@@ -186,7 +186,8 @@ Definition few_informative_visits_statement : Prop :=
 
 (** @claim pel/lemma-22
     If no true value is eliminated and Wald's strict tests stop in time, fewer than 1.5 k G / B0 steps
-    eliminate nothing and have a distance above B0, taken draw by draw. The history is one that the run can
+    eliminate nothing and have a distance above B0, taken draw by draw. They replace the visits to
+    Definition 9's informative pairs. The history is one that the run can
     produce, and there is a wrong value. Rmax is 1, and the optimistic parameter is a function of the history
     and the action. *)
 Definition few_informative_steps_statement : Prop :=

@@ -114,8 +114,8 @@ Definition tight_mistakes (gamma eps delta zeta : R) : R :=
     is optimistic and accurate within eps/4, and has had at most zeta escapes and updates. Then with
     chance 1 - delta it makes at most ceil(W ln(4W/eps)) floor(8 W (zeta + ln(2/delta))/eps) mistakes, the
     [paper] route's count. The policy may be random and need not be greedy, and episodes may end. Narrower
-    than the paper in two ways: a change of policy, even among tied actions, counts as an update; and
-    a step has finitely many outcomes. *)
+    than the paper in three ways: a change of policy, even among tied actions, counts as an update; eps is
+    below W; and a step has finitely many outcomes. *)
 Definition greedy_learner_mistakes_statement : Prop :=
   forall (St Ac Out : Type) states actions outcomes gamma (E : world St Ac Out) start agent restart
          escape Q known pi (eps delta zeta : R),

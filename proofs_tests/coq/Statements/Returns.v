@@ -33,7 +33,8 @@ End Definitions.
 
 (** @claim pel/lemma-6
     Give each state the laws and an optimal action of a member of J that values it most, with ties
-    broken in any way. The value of that policy in that model is at least every member's optimal value. *)
+    broken in any one way, not mixed. The value of that policy in that model is at least every member's
+    optimal value. *)
 Definition auxiliary_model_optimistic_statement : Prop :=
   forall (St Ac Th : Type) (states : list St) (actions : list Ac) rewards gamma
          (J : list Th) laws V (theta : St -> Th) (pi : St -> Ac) VJ,
@@ -46,7 +47,7 @@ Definition auxiliary_model_optimistic_statement : Prop :=
 
 (** @claim pel/lemma-8
     If two models' laws of the reward, and of the next state, are within eps (1 - gamma)^2 / Rmax in
-    L1 distance, a stationary policy's values differ by at most eps / 2. The paper has eps. *)
+    L1 distance, a deterministic stationary policy's values differ by at most eps / 2. The paper has eps. *)
 Definition nearby_models_nearby_values_statement : Prop :=
   forall (St Ac : Type) (states : list St) (actions : list Ac) rewards gamma rmax eps law1 law2 pi V1 V2,
   0 <= gamma < 1 -> 0 < rmax -> (forall r, In r rewards -> 0 <= r <= rmax) ->
