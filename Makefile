@@ -16,7 +16,7 @@ demo: .venv/core-$(FILES)
 	$(BIN)/pacmdp bound examples/models/sysadmin.toml --epsilon 1 --delta 0.05
 
 test: .venv/dev-$(FILES)
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 test-book: .venv/dev-$(FILES)
 	$(BIN)/pytest -q -m book tests/book

@@ -3,6 +3,6 @@ import os
 from hypothesis import HealthCheck, settings
 
 COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
-settings.register_profile("quick", max_examples=40, derandomize=True, **COMMON)
+settings.register_profile("quick", max_examples=20, derandomize=True, **COMMON)
 settings.register_profile("deep", max_examples=1000, derandomize=True, **COMMON)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))

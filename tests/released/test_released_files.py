@@ -82,7 +82,8 @@ def test_a_transcript_has_todays_messages_and_the_example_agents_replies():
         sent.append(init)
         raise RuntimeError("One message is enough.")
 
-    pacmdp.check(algorithm="f-rmax", agent=listener, random_models=0)
+    with pytest.raises(pacmdp.InputError, match="adapter is broken"):
+        pacmdp.check(algorithm="f-rmax", agent=listener, random_models=0)
     assert sent[0]["protocol"] == first["protocol"] == 1
     assert first.keys() <= sent[0].keys()
     assert first["model"].keys() <= sent[0]["model"].keys()
