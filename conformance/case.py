@@ -6,6 +6,7 @@ from fractions import Fraction
 from pacmdp.conformance.stakes import DEFAULT_RESIDUAL, DEFAULT_SHARE, DOUBLE_ROUNDING, WIDE_SHARE, Stakes
 from pacmdp.reference.algorithms.base import AgentSettings, Algorithm
 from pacmdp.reference.models.base import Problem
+from pacmdp.reference.step import Step
 
 # The m of an f-IE that keeps every sample. No run is this long.
 UNCAPPED = 2**53
@@ -40,6 +41,7 @@ class CheckCase:
     measured: the stakes (see `stakes.py`) of a user's model. Those of a probe are its reward range.
     narrowed: the tolerance is cut to what is small beside the stakes.
     reading: the variant to report, such as known-rewards, if the rewards are not treated in the default way.
+    hides_coupling: a live subject is told that every coupling value is 0. The rest of an outcome implies it.
     """
 
     problem: Problem
@@ -49,6 +51,11 @@ class CheckCase:
     measured: Stakes | None = None
     narrowed: bool = False
     reading: str | None = None
+    hides_coupling: bool = False
+
+    def shown(self, step: Step) -> Step:
+        """The step as a live subject sees it."""
+        return step._replace(coupling=0) if self.hides_coupling else step
 
     @property
     def algorithm(self) -> type[Algorithm]:

@@ -21,6 +21,7 @@ class Probe:
     script: steps that the model allows. Each starts where the last one led, unless that one ended the episode.
     catches: the faults that must choose a forbidden action here, however they break ties.
     origin: the description that it was made from, by which it can be varied.
+    hides_coupling: the subject sees a model with random rewards and no coupling variable, which TOML cannot state.
     """
 
     name: str
@@ -31,6 +32,7 @@ class Probe:
     beta: tuple[Fraction, ...] = ()
     delta: Fraction | None = None
     origin: object = None
+    hides_coupling: bool = False
 
     @cached_property
     def problem(self) -> Problem:
@@ -56,4 +58,4 @@ class Probe:
         )
         scale = reward_range(problem, None, means=False)
         settings = AgentSettings(algorithm.read(problem, options), problem.discount, scale, delta=self.delta)
-        return CheckCase(problem, settings, allowance=allowance)
+        return CheckCase(problem, settings, allowance=allowance, hides_coupling=self.hides_coupling)

@@ -46,6 +46,6 @@ def _answers(
             answer["q"] = list(map(fraction_text, expected.q))
         else:
             answer["plausible"] = plausible_record(expected.plausible, nested=algorithm.decomposed)
-        steps.append(answer | {"observe": observe_message(step, allowance.exact)})
+        steps.append(answer | {"observe": observe_message(case.shown(step), allowance.exact)})
         tracker.observe(step)
     return {"init": init_message(case), "tolerance": fraction_text(case.tolerance), "steps": steps}

@@ -77,9 +77,7 @@ def _model(case: CheckCase, number: Writer) -> Message:
     problem = case.problem
     sizes = {"states": problem.states.size, "actions": problem.actions.size}
     if isinstance(learner := case.settings.learner, EliminationAlgorithm):
-        return sizes | _family(
-            learner.family(problem), set_sizes(case), number, decomposed=learner.decomposed
-        )
+        return sizes | _family(learner.family(problem), case, number, decomposed=learner.decomposed)
     parents = {"parents": dbn_parents(problem, flat=case.flat)} if case.allowance.dbn else {}
     return sizes | _structure(acting_model(problem), number, flat=case.flat) | parents
 
@@ -105,7 +103,7 @@ def _structure(model: Model, number: Writer, *, flat: bool) -> Message:
     }
 
 
-def _family(family: Family, sets: tuple[int, ...], number: Writer, *, decomposed: bool) -> Message:
+def _family(family: Family, case: CheckCase, number: Writer, *, decomposed: bool) -> Message:
     count = family.parameters.size
     _check_size(family, family.states.size * family.actions.size * count)
     values = np.transpose(Members(family, decomposed=decomposed).component_values).tolist()
@@ -124,6 +122,7 @@ def _family(family: Family, sets: tuple[int, ...], number: Writer, *, decomposed
             )
             entry = outcome._asdict() | {
                 "reward": number(outcome.reward),
+                "coupling": 0 if case.hides_coupling else outcome.coupling,
                 "probability": list(map(number, chances)),
             }
             if decomposed:
@@ -132,7 +131,7 @@ def _family(family: Family, sets: tuple[int, ...], number: Writer, *, decomposed
         return listed
 
     return {
-        "sets": list(sets),
+        "sets": list(set_sizes(case)),
         "parameters": values if decomposed else [[parameter] for parameter in range(count)],
         "outcomes": _by_pair(family, outcomes),
     }

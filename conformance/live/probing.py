@@ -164,7 +164,7 @@ class Interview:
                 reply = self.subject.act(step.state)
                 answered.append(step._replace(chosen=reply.action, q=reply.q, plausible=reply.plausible))
                 self.breakdowns.replied = True
-                self.subject.observe(step)
+                self.subject.observe(case.shown(step))
         except SubjectFailure as failure:
             self.breakdowns.add(failure, probe, answered)
         if self.progress:

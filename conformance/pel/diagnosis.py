@@ -83,7 +83,8 @@ class _Examination:
                 "optimism",
                 OPTIMISM,
                 f"On {len(wrong)} of {len(quiet)} probes in which no step is evidence, so that every value"
-                f" survives, it chose an action that no optimistic parameter allows. The first is {wrong[0]}.",
+                f" survives, it chose an action that no optimistic parameter allows. The first is {wrong[0]}."
+                " Either its planner is wrong, or its choice of a parameter.",
             )
             if self._gauges_are_readable() and not self._acts_late():
                 yield from (each for each in self._gauged() if each.part != "optimism")
@@ -94,6 +95,10 @@ class _Examination:
 
     def _gauged(self) -> Iterator[Finding]:
         failed = [gauge for gauge in gauges.GAUGES if self._fails(gauge)]
+        impossible = self._named.get("impossible-look")
+        if keeps_impossible := impossible is not None and _deviates(impossible):
+            # These gauges get rid of a value by an outcome that it cannot give.
+            failed = [gauge for gauge in failed if "x" not in gauge.script]
         if gauges.PLAIN in failed:
             yield from self._wrong_from_the_start()
         elif failed:
@@ -106,11 +111,12 @@ class _Examination:
                 # Time and the signs play no part in these.
                 rules = (each for each in failed if each.part == "elimination" and not each.other)
                 yield from [self._blamed(each) for each in rules if each.script in ("e", "xe")][:1]
-        elif (run := self._named.get("impossible-look")) and _deviates(run):
+        elif keeps_impossible:
             yield Finding(
                 "likelihood",
                 "An outcome of probability 0 gives a value the likelihood 0, and it is dropped at once.",
-                "It kept such a value. Other ratios are right, so look for a floor under the probabilities.",
+                "It kept such a value. Other ratios are right, so look for a floor under the probabilities,"
+                " or a step that is skipped to avoid log 0.",
             )
 
     def _blamed(self, gauge: Gauge) -> Finding:
@@ -120,6 +126,10 @@ class _Examination:
             return self._finding(gauge, "likelihood", "Log-likelihoods seem to be averaged, and not summed.")
         if ratio <= _LEAST and gauge.part == "elimination" and self._returns(gauge):
             return self._finding(gauge, "optimism")
+        if gauge.name == "across-elimination":
+            return self._finding(
+                gauge, gauge.part, "The likelihoods lose evidence, or eliminating resets them."
+            )
         if gauge.other and gauge.script == "e" and ratio == math.inf:
             return self._finding(
                 gauge, gauge.part, "That list is not tested, or its likelihoods not updated."

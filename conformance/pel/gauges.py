@@ -46,7 +46,8 @@ class Gauge:
     values: a letter for each value of the parameter. g is good, and the others bad. The evidence counts
         against g and m, and for b and x.
     sign: where a look's result is seen. "both" is the reward and the next state, and "place" is the next
-        state when the look tells nothing in the state that it leads to.
+        state when the look tells nothing in the state that it leads to. "reward" shows in a coupling
+        variable too, and "reward alone" does not.
     shown: the result of each look. chance: its probability under the values that it favours.
     other: there is a second component, which `p` observes, or else each `e` too.
     """
@@ -56,7 +57,7 @@ class Gauge:
     part: Part
     script: str = "e"
     values: str = "gb"
-    sign: Literal["state", "reward", "coupling", "end", "both", "place"] = "state"
+    sign: Literal["state", "reward", "reward alone", "coupling", "end", "both", "place"] = "state"
     shown: bool = True
     chance: Fraction = _HALF
     other: Literal["apart", "together"] | None = None
@@ -76,7 +77,8 @@ class Gauge:
             each **= 1 / lead_up.count("e")
         looks = [letter for letter in _LOOKS if letter in self.script + "p" * bool(self.other)]
         source = self._source(looks, Fraction(each).limit_denominator(2000))
-        return Probe(f"{self.name}-{label}", source, tuple(self._steps(looks)), delta=self.delta)
+        script, hides = tuple(self._steps(looks)), self.sign == "reward alone"
+        return Probe(f"{self.name}-{label}", source, script, delta=self.delta, hides_coupling=hides)
 
     def _chance(self, look: str, value: str, ratio: Fraction) -> Fraction:
         doubted = value in "gm"
@@ -107,7 +109,11 @@ class Gauge:
         ]
         if self.sign == "place":
             results.insert(0, '  { when = { do = "against", lit = true }, p = "1/2" },')
-        pay = {"reward": "sign = true", "both": 'do = "against", "lit\'" = true'}
+        pay = {
+            "reward": "sign = true",
+            "reward alone": "sign = true",
+            "both": 'do = "against", "lit\'" = true',
+        }
         lines = [
             'discount = "1/2"',
             "reward = [",
@@ -138,7 +144,7 @@ class Gauge:
 
     @property
     def _is_coupled(self) -> bool:
-        return self.sign in ("reward", "coupling")
+        return self.sign in ("reward", "reward alone", "coupling")
 
     @property
     def _peeks(self) -> str:
@@ -150,7 +156,7 @@ class Gauge:
             if letter in looks:
                 after = int(self.shown and not self._is_coupled)
                 sign = int(letter in self._peeks or (self.shown and self._is_coupled))
-                paid = Fraction(self.shown and self.sign in ("reward", "both"), 10)
+                paid = Fraction(self.shown and self.sign in ("reward", "reward alone", "both"), 10)
                 step = Step(state, 2 + looks.index(letter), paid, after, self.sign == "end", coupling=sign)
             else:
                 step = Step(state, REST, Fraction(self.rest), 0, truncated=letter == "|")
@@ -168,6 +174,9 @@ SIGNS = (
     Gauge("reward", "when the evidence is in the reward", "likelihood", sign="reward"),
     Gauge("no-reward", "when the evidence is a reward not paid", "likelihood", sign="reward", shown=False),
     Gauge("coupling", "when the evidence is in a coupling variable", "likelihood", sign="coupling"),
+    Gauge(
+        "reward-alone", "when nothing but the reward shows the evidence", "likelihood", sign="reward alone"
+    ),
     Gauge("both", "when the reward and the next state show the same draw", "likelihood", sign="both"),
     Gauge("place", "when the evidence depends on the state that the step left", "likelihood", sign="place"),
     Gauge("end", "when the evidence comes as an episode ends", "likelihood", sign="end"),

@@ -307,7 +307,15 @@ def _planning_probes() -> list[Probe]:
         [[_sure("0", 0), gamble(("0", first), 0), gamble((second, "0"), 0)]]
         for first, second in (("9/10", "451/500"), ("451/500", "9/10"))
     ]
+    # Every value is below 0, so a maximum that starts at 0 is wrong: over next actions, or over parameters.
+    costs_ahead = [[_sure("-1/8", 1), _sure("-1/4", 0)], [_sure("-1", 0), gamble(("-1", "-3/4"), 0)]]
+    costly_bets = [
+        [[_sure("-1", 0), gamble(("-1", first), 0), gamble((second, "-1"), 0)]]
+        for first, second in (("-1/4", "-1/2"), ("-1/2", "-1/4"))
+    ]
     return [
+        _walk("costs-ahead", "1/2", chances, costs_ahead),
+        *(_walk(f"costly-bets-{place}", "1/2", chances, pairs) for place, pairs in enumerate(costly_bets, 1)),
         *(_walk(f"close-call-{place}", "1/2", chances, pairs) for place, pairs in enumerate(close_calls, 1)),
         patience("patience", "5103/10000"),
         patience("impatience", "5099/10000"),

@@ -48,7 +48,7 @@ class Gauge:
     level: the mean of the two actions' rewards. swapped: they trade their indices.
     forward: the spokes are taught last, so that their values must travel back.
     truncated: the episode is cut short at each sample of the first action. lucky: a spoke that pays 1/8 on entry.
-    pause: moves at home just before the question.
+    pause: moves at home just before the question. nudged: one more pair becomes known before those.
     """
 
     first: str
@@ -65,6 +65,7 @@ class Gauge:
     truncated: bool = False
     lucky: int = 0
     pause: str = ""
+    nudged: bool = False
 
     def scenario(self, handicap: Fraction) -> Scenario:
         """Its last step asks the question."""
@@ -98,7 +99,7 @@ class Gauge:
             yield from lesson
         # An action that loops leaves the script at the scales.
         if not self.second.endswith(str(SCALES)):
-            yield from [*self.pause.split(), "01"]
+            yield from [*["10"] * self.nudged, *self.pause.split(), "01"]
         else:
             yield from [f"{int(not self.swapped)}1"] * 2
         yield "00"

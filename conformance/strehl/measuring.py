@@ -22,7 +22,7 @@ _GAMMA = 0.5
 _POOR, _RICH = Spoke(0, 0), Spoke(0.75, 0.75)
 _GAP = _RICH.first
 _BETA = Fraction(1, 4)
-_WIDE_SPAN = (-2, 2)
+_WIDE_SPAN, _NEGATIVE_SPAN = (-2, 2), (-2, -1)
 _MOST_SAMPLES = 12
 _ACTIONS, _QUESTIONS = 4, 80
 _IDLE, _TRUNCATION, _TERMINATION = "00 " * 60, "00!", "0E"
@@ -30,6 +30,7 @@ _WAITS = {_IDLE: "many more steps", _TERMINATION: "a termination"}
 # Two readings that differ by less are taken to be the same.
 _SAME = 3 * float(MARGIN)
 _GREEDY = "always an action with the greatest Q"
+_LAW_OR_BACKUP = "either in the estimate or in the backup that uses it"
 
 
 class Survey:
@@ -41,6 +42,7 @@ class Survey:
         self.is_sharp = False  # Whether it was seen to follow small differences in reward.
         self._heeds_rewards = False  # Whether it takes an action that pays far more.
         self._excess = math.inf  # How far above Vmax an unknown pair is measured to be, if it is off.
+        self._hidden: set[Part] = set()  # Parts that a fault elsewhere makes unreadable.
         self._late = 0  # The samples past m that a pair may need.
         self._discount = _GAMMA  # What the subject is measured to have.
 
@@ -59,7 +61,8 @@ class Survey:
 
     def _other_parts(self) -> None:
         stages = [self._law, self._reward, self._backup, self._unknown_value, self._bonus]
-        for stage in stages + [self._episode_ends] * self._episodes + [self._factors] * (not self._flat):
+        stages += [self._episode_ends] * self._episodes + [self._factors] * (not self._flat)
+        for stage in [*stages, self._ranking, self._below_zero]:
             with suppress(Unanswered):  # A subject that breaks down on one kind of model may take the others.
                 stage()
 
@@ -68,7 +71,7 @@ class Survey:
         self._bench.surprises += self._bench.asked[-2:]
 
     def _sound(self, *parts: Part) -> bool:
-        return not any(part in self._found for part in parts)
+        return not any(part in self._found or part in self._hidden for part in parts)
 
     def _full(self, m: Sequence[int]) -> int:
         """Enough samples for the subject to know a pair."""
@@ -89,9 +92,13 @@ class Survey:
     # The choice.
 
     def _share_of_best(self, best: int, gap: Fraction, questions: int) -> float:
-        rewards = tuple(
-            str((Fraction(5, 16) + gap * (each == best)) * self._bench.zoom) for each in range(_ACTIONS)
+        return self._share_among(
+            [Fraction(5, 16) + gap * (each == best) for each in range(_ACTIONS)], questions
         )
+
+    def _share_among(self, paid: Sequence[Fraction], questions: int) -> float:
+        """How often it takes the best paid action of a single state."""
+        rewards, best = tuple(str(each * self._bench.zoom) for each in paid), paid.index(max(paid))
         moves = " ".join(f"{step % _ACTIONS}0" for step in range(_ACTIONS * _MOST_SAMPLES + questions))
         beta, span = tuple(map(str, self._bench.faint([1]))), (0, self._bench.zoom)
         scenario = Scenario("1/2", (1,), beta, 1, (), (rewards,), False, False, moves, span=span)
@@ -110,6 +117,13 @@ class Survey:
         self._bench.votes = 5
         return min(shares) > 0.85 and self._share_of_best(1, 2 * MARGIN, _QUESTIONS) > 0.85
 
+    def _ranking(self) -> None:
+        """Whether it finds the best action where the others differ too."""
+        for ranks in ((0, 3, 2, 1), (1, 2, 3, 0), (1, 0, 3, 2), (2, 3, 0, 1)):
+            if not self._found and self._share_among([Fraction(rank, 4) for rank in ranks], _ACTIONS) < 1:
+                paid = ", ".join(f"{rank / 4:g}" for rank in ranks)
+                self._note("choice", _GREEDY, f"not the best of known actions that pay {paid}")
+
     def _calibrate(self) -> bool:
         """Find what it takes for the subject to act on what it has seen."""
         bench = self._bench
@@ -123,10 +137,12 @@ class Survey:
                     return True
         self._late, bench.pause = 2, pauses[0]
         if self._heeds_rewards:
-            if all(self._share_of_best(best, Fraction(1, 32), _ACTIONS) == 1 for best in range(_ACTIONS)):
+            if any(self._share_of_best(best, Fraction(1, 32), _ACTIONS) < 1 for best in range(_ACTIONS)):
+                return True  # It is only blunt, which the next gauge looks into.
+            alike = (self._gauge("2", "2", swapped=swapped) for swapped in (False, True) * 3)
+            if all(bench.reads(gauge, 0, Fraction(1)) for gauge in alike):
                 self._note("backup", "actions that lead to one state get one value from it", "they get two")
                 return False
-            return True  # It is only blunt, which the next gauge looks into.
         untried = [self._gauge("", "2", swapped=swapped) for swapped in (False, True)] * 3
         if len({bench.prefers_first(gauge, Fraction(0)) for gauge in untried}) == 1:
             self._note(
@@ -185,7 +201,11 @@ class Survey:
         tried, untried = (self._bench.reading(each) for each in (gauge, replace(gauge, first="")))
         if abs(tried) < _SAME or abs(tried - untried) < _SAME or abs(tried) > REACH - MARGIN:
             return False
-        part: Part = "bonus" if self._bench.has_bonus and tried > 0 else "law"
+        part: Part = "law"
+        if self._bench.has_bonus and tried > 0:
+            # A bonus is the same wherever the samples lead. Weight given to other states is not.
+            richer = self._bench.reading(replace(gauge, spokes=(Spoke(0.5, 0.5),)))
+            part = "bonus" if richer > tried - _SAME else "law"
         paper = f"with beta near 0, {len(gauge.first)} like samples give the same Q as {len(gauge.second)}"
         self._note(part, paper, f"a Q that differs by {tried:.2f}")
         return True
@@ -267,10 +287,23 @@ class Survey:
             seen = ", ".join("AB"[each == "3"] for each in gauge.first)
             if self._is_off_scale(ahead):
                 self._note("known", self._known_rule(m), f"not after the next states {seen}")
+            elif self._only_falls(gauge, ahead):
+                self._hidden.add("law")
+                paper = f"Q rises when a sample is good, as among the next states {seen}"
+                self._note(
+                    "backup", paper, "it only falls: a backup never raises Q, or is skipped if it would"
+                )
             else:
                 paper = f"after the next states {seen} at m = {m}, A has chance {next(iter(shares)):z.2f}"
                 self._note("law", paper, f"{ahead / _GAP:z.2f}")
             return
+
+    def _only_falls(self, gauge: Gauge, ahead: float) -> bool:
+        """Whether a value that was too low is right once the same samples come with the best first."""
+        right = _GAP * gauge.first.count("2") / len(gauge.first)
+        if not self._bench.has_bonus or len(gauge.first) != gauge.m[0] or ahead > right:
+            return False
+        return self._bench.reads(replace(gauge, first="".join(sorted(gauge.first))), self._discount * right)
 
     def _reward(self) -> None:
         for samples in ("3222", "2333") if self._sound("known") else ():
@@ -279,6 +312,10 @@ class Survey:
             if (reading := self._bench.misreading(gauge, 0, mean)) is not None and abs(reading) < 0.25:
                 paper = f"the mean given, or that of the samples, which is {mean:z.3f} above a rival's"
                 self._note("reward", paper, f"{reading:z.3f} above")
+        # The spoke keeps the values above 0, so that only the rewards are below it.
+        costs = self._gauge("2", "2", Spoke(1, 1), span=_WIDE_SPAN, level=Fraction(1, 4))
+        if self._sound("backup") and not all(self._follows_rewards(each) for each in [costs] * 3):
+            self._note("reward", "R(s, a)", "rewards below 0 are not put in order")
         wide = self._gauge("2", "3", Spoke(0.875, 0.875), Spoke(0.125, 0.125), span=_WIDE_SPAN)
         if (ahead := self._misreading(wide, _GAP)) is not None:
             self._note("reward", "the rewards 1.5 and -1.5 differ by 3", f"by {4 * ahead:z.2f}")
@@ -308,6 +345,22 @@ class Survey:
             paper = "a reward paid for ever counts 63 times at gamma = 63/64"
             times = "no steady number of" if abs(reading) > REACH - MARGIN else f"{-128 * reading:z.1f}"
             self._note("backup", paper, f"{times} times: the planner is cut short")
+
+    def _below_zero(self) -> None:
+        """Where every reward is a cost. No episode may end there, as its 0 would lie above Vmax."""
+        if self._found or self._bench.pause == _TERMINATION:
+            return
+        if not self._follows_rewards(self._gauge("2", "2", span=_NEGATIVE_SPAN)):
+            self._note(
+                "choice", _GREEDY, "not if every Q is below 0: the maximum starts at 0, or Q is cut off there"
+            )
+            return
+        gauge = self._gauge("2", "3", _RICH, _POOR, span=_NEGATIVE_SPAN)
+        if (ahead := self._misreading(gauge, _GAP)) is not None:
+            paper = "a state whose actions are worth 0.75 more than another's is worth 0.75 more, below 0 too"
+            self._note("backup", paper, f"{ahead:z.2f} more")
+            return
+        self._unknown_value_in(*_NEGATIVE_SPAN)
 
     def _unknown_value(self) -> None:
         for span in ((0, 1), _WIDE_SPAN):
@@ -342,20 +395,47 @@ class Survey:
         if abs(values[0] - values[1]) > 4 * _SAME * (high - low):
             ratios = f"an unknown pair seems worth {values[0]:z.2f} at m = 1, and {values[1]:z.2f} at m = 3"
             self._note("reward", f"rewards do not depend on m, so it is always {vmax:g}", ratios)
-        elif one is not None and one > vmax and self._shrinks_rewards(one / vmax):
-            self._note("reward", "R(s, a)", f"about {vmax / one:.2f} of it, beside Vmax")
-        elif one is not None:
+        elif one is not None and not (one > vmax > 0 and self._blames_rewards(one / vmax, (low, high))):
             self._excess = one - vmax
             floor = low == 0 and one < _SAME
-            self._note("unknown-value", paper, "0, or less" if floor else f"{one:z.2f}")
+            measured = "0, or less" if floor else f"{one:z.2f}"
+            if not floor and self._shows_vmax() is None:
+                measured += "; or else the rewards are scaled or shifted, which gives the same actions"
+            self._note("unknown-value", paper, measured)
 
-    def _shrinks_rewards(self, ratio: float) -> bool:
-        """Unknown pairs seem `ratio` times too good. Whether its Q values, or its bonus, blame the rewards."""
+    def _shows_vmax(self) -> bool | None:
+        """Whether the Q that it reports for an untried pair is Vmax. None if it reports none."""
         run = self._bench.asked[-1]
-        if (q := next(iter(run.steps())).q) is not None:
-            return math.isclose(q[0], run.case.unknown_value, rel_tol=1e-3)
-        gauge = Gauge("2", "2222", m=(16,), beta=(_BETA / 4,))
-        return self._bench.has_bonus and self._bench.reads(gauge, min(ratio / 32, 0.5), 2 * MARGIN)
+        q = next(iter(run.steps())).q
+        return None if q is None else math.isclose(q[0], run.case.unknown_value, rel_tol=1e-3)
+
+    def _blames_rewards(self, ratio: float, span: tuple[int, int]) -> bool:
+        """Unknown pairs seem `ratio` times too good. Make a finding if it is the rewards that count too little."""
+        bench, shown = self._bench, self._shows_vmax()
+        if shown is False:
+            return False
+        patient = self._gauge("0", "2", _RICH, gamma=Fraction(3, 4))
+        if abs(ratio - 1 / _GAMMA) < 4 * _SAME and bench.reads(patient, 1 - 0.75 * _GAP, 2 * MARGIN):
+            other = (
+                ""
+                if shown
+                else "; or else an unknown pair is worth Vmax / gamma, which gives the same actions"
+            )
+            self._note("backup", "only the next state's value is discounted", f"the reward is too{other}")
+            return True
+        bonus = Gauge("2", "2222", m=(16,), beta=(_BETA / 4,))
+        if (
+            span == _WIDE_SPAN
+            and bench.has_bonus
+            and bench.reads(bonus, 1 / 32)
+            and bench.reads(replace(bonus, span=span), 1 / 8, 2 * MARGIN)
+        ):
+            self._note("reward", "R(s, a)", "it is divided by the range's width, and beta and Vmax are not")
+            return True
+        if shown or (bench.has_bonus and bench.reads(bonus, min(ratio / 32, 0.5), 2 * MARGIN)):
+            self._note("reward", "R(s, a)", f"about {1 / ratio:.2f} of it, beside Vmax")
+            return True
+        return False
 
     # The bonus.
 
@@ -369,8 +449,13 @@ class Survey:
             return max(float(own) / math.sqrt(each) for own, each in zip(beta, counts, strict=True))
 
         gaps = dict.fromkeys(bonus(few, capped=each) - bonus(many, capped=each) for each in (True, False))
-        reading = self._bench.misreading(Gauge("2" * few, "2" * many, m=m, beta=beta), *gaps)
-        if reading is not None:
+        gauge = Gauge("2" * few, "2" * many, m=m, beta=beta)
+        reading = self._bench.misreading(gauge, *gaps)
+        if reading is not None and any(self._bench.reads(replace(gauge, nudged=True), gap) for gap in gaps):
+            self._note(
+                "backup", "a new plan as a bonus changes", "not always, until another pair is first tried"
+            )
+        elif reading is not None:
             settings = f"m = {', '.join(map(str, m))} and beta = {', '.join(map(str, beta))}"
             paper = f"from sample {few} to sample {many} the bonus falls by {next(iter(gaps)):z.3f}, at {settings}"
             # Right before m samples and right after them: it is only where they end that is wrong.
@@ -421,12 +506,18 @@ class Survey:
             return
         if (ahead := self._misreading(self._gauge("2EE2E", "E", last, m=(5,)), 0.2)) is not None:
             self._note(
-                "law", "a pair that ended 3 episodes in 5 goes on with chance 0.40", f"{2 * ahead:z.2f}"
+                "law",
+                "a pair that ended 3 episodes in 5 goes on with chance 0.40",
+                f"{2 * ahead:z.2f}, {_LAW_OR_BACKUP}",
             )
         cut = self._gauge("2", "3", _RICH, _POOR, m=(2,), truncated=True)
         if (ahead := self._misreading(cut, _GAP)) is not None:
             if self._follows_rewards(replace(cut, second="22")) or abs(ahead) < 1.25:
-                self._note("law", "a truncated step leads to its next state", "it is given another value")
+                self._note(
+                    "law",
+                    "a truncated step leads to its next state",
+                    f"it is given another value, {_LAW_OR_BACKUP}",
+                )
             else:
                 self._note("known", "a truncation changes no count", "samples are lost at a truncation")
 

@@ -1,6 +1,7 @@
 """The probes of f-Rmax and f-IE: the stored ones that `probe_search` chose, and random ones."""
 
 import json
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 
@@ -18,6 +19,19 @@ _LATER_SAMPLES = Scenario(
     "3/4", [1], [], 2, [], [["0", "1/4"], ["7/8", "7/8"]], False, False, "10 01 01 11" + " 00" * 16
 )
 _LATER_BONUS = Scenario("1/2", [1], ["1/2"], 1, [], [["1/4", "7/16"]], False, False, "00" + " 10" * 16)
+# Once every pair is known, every value is below 0. The action that costs less now costs more in the end.
+_COSTS = Scenario(
+    "1/2",
+    [1],
+    [],
+    2,
+    [],
+    [["-1/8", "-1/4"], ["-1", "-1"]],
+    False,
+    False,
+    "01 00 01 10" + " 10" * 4,
+    span=(-1, 1),
+)
 
 
 def stored(algorithm: str) -> list[tuple[Scenario, list[str]]]:
@@ -29,8 +43,10 @@ def stored(algorithm: str) -> list[tuple[Scenario, list[str]]]:
 @cache
 def crafted(algorithm: type[Algorithm]) -> tuple[Probe, ...]:
     """Probes that turn each fault into a forbidden action, shortest first."""
-    uncapped = _LATER_BONUS if "beta" in algorithm.takes else _LATER_SAMPLES
-    scenarios = sorted([*stored(algorithm.name), (uncapped, [])], key=lambda each: len(each[0].moves.split()))
+    has_bonus = "beta" in algorithm.takes
+    written = [_LATER_BONUS, replace(_COSTS, beta=["1/64"])] if has_bonus else [_LATER_SAMPLES, _COSTS]
+    scenarios = [*stored(algorithm.name), *((each, list[str]()) for each in written)]
+    scenarios.sort(key=lambda each: len(each[0].moves.split()))
     return tuple(
         scenario.probe(f"{algorithm.name}-{number}", catches)
         for number, (scenario, catches) in enumerate(scenarios, 1)

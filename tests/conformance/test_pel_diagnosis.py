@@ -176,16 +176,50 @@ class Explores(Pel):
         return self.rng.randrange(self.q.shape[2]) if self.rng.random() < 0.05 else super().act(state)
 
 
+class MatchesWithoutTheReward(Pel):
+    def likelihoods(self, step):
+        seen = step.next_state, step.terminated, step.coupling
+        alike = [
+            each.get("likelihood", [each["probability"]])
+            for each in self.outcomes[step.state][step.action]
+            if (each["next_state"], each["terminated"], each["coupling"]) == seen
+        ]
+        return [np.sum(own, axis=0) for own in zip(*alike, strict=True)]
+
+
+class SkipsZeros(Pel):
+    def likelihoods(self, step):
+        return [[chance or 1 for chance in own] for own in super().likelihoods(step)]
+
+
+class ValuesFromZero(Pel):
+    def solve(self, reward, moves, residual):
+        q = np.zeros(reward.shape)
+        for _ in range(int(25 / (1 - self.gamma))):
+            q = reward + self.gamma * np.einsum("psat,pt->psa", moves, q.max(axis=2, initial=0))
+        return q
+
+
+class OptimismFromZero(Pel):
+    def parameter(self, state):
+        return max(self.survivors(), key=lambda theta: self.q[theta, state].max(initial=0))
+
+
 class TwoFaults(Myopic, DoublesTheThreshold):
     pass
 
 
 QUICK = [
+    (MatchesWithoutTheReward, "pel", ["likelihood"]),
+    (ValuesFromZero, "pel", ["optimism"]),
     (Forgets, "pel", ["likelihood"]),
     (DoublesTheThreshold, "d-pel", ["elimination"]),
     (WeighsByLikelihood, "pel", ["optimism"]),
 ]
 MORE = [
+    (MatchesWithoutTheReward, "d-pel", ["likelihood"]),
+    (SkipsZeros, "pel", ["likelihood"]),
+    (OptimismFromZero, "d-pel", ["optimism"]),
     *(
         (kind, "pel", ["likelihood"])
         for kind in (CountsTwice, AddsProbabilities, KeepsOnlyTheLastStep, Floors)

@@ -7,6 +7,7 @@ from functools import cache
 
 import pytest
 
+import pacmdp
 from pacmdp.conformance.case import Allowance
 from pacmdp.conformance.pel.faults import FAULTS
 from pacmdp.conformance.pel.probes import crafted
@@ -95,6 +96,16 @@ def test_a_threshold_that_is_off_by_a_tenth_is_caught(algorithm, factor):
         return replace(parts, threshold=lambda *sizes: factor * parts.threshold(*sizes))
 
     assert any(told_apart(p, algorithm, (), (scaled,)) for p in crafted(algorithm) if p.name != "exact-tie")
+
+
+@each_algorithm
+def test_a_hidden_coupling_value_follows_from_the_rest_of_the_outcome(algorithm):
+    vectors = pacmdp.vectors(algorithm.name).document["vectors"]
+    (vector,) = (each for each in vectors if each["name"] == "reward-alone-above")
+    for listed in itertools.chain.from_iterable(vector["init"]["model"]["outcomes"]):
+        assert {each["coupling"] for each in listed} == {0}
+        assert len({(each["reward"], each["next_state"]) for each in listed}) == len(listed)
+    assert {step["observe"]["coupling"] for step in vector["steps"]} == {0}
 
 
 def test_d_pel_is_probed_with_up_to_three_components():

@@ -66,6 +66,14 @@ def test_a_fault_with_no_name_gets_its_part_and_no_cause(part, mistake, algorith
     assert [each.part for each in result.findings] == [part]
 
 
+@pytest.mark.parametrize(("part", "mistake", "algorithm"), unlisted.DISGUISED[: None if DEEP else 4])
+def test_a_disguised_fault_gets_its_own_part(part, mistake, algorithm):
+    factory = Specimen(algorithm, mistake=mistake).factory()
+    result = pacmdp.check(algorithm=algorithm, agent=factory, flat=True, random_models=0)
+    assert (result.verdict, result.diagnosis) == ("deviates", None)
+    assert [each.part for each in result.findings] == [part]
+
+
 def test_independent_faults_are_each_measured():
     mistakes = unlisted.SetsInPlaceOfCounts, unlisted.MeanForMax, unlisted.RootOfOneMore
     factory = Specimen("f-ie", mistake=type("Three", mistakes, {})).factory()

@@ -223,6 +223,79 @@ class WideTies:
         return np.flatnonzero(q >= q.max() - 0.05)[:1]
 
 
+class MaximumFromZero:
+    def backup(self):
+        usual = super().backup()
+        return lambda q: usual(np.maximum(q, 0))
+
+
+class ArgmaxFromZero:
+    def candidates(self, state, q):
+        return super().candidates(state, q) if q.max() > 0 else [0]
+
+
+class VmaxAtLeastZero:
+    def prepare(self):
+        self.vmax = max(self.vmax, 0)
+
+
+class CostsDropped:
+    def prepare(self):
+        self.reward = self.reward.clip(0)
+
+
+class RewardOnArrival:
+    def payment(self):
+        return np.einsum("sat,ta->sa", self.transitions(), self.reward)
+
+
+class RewardDiscounted:
+    def payment(self):
+        return self.gamma * self.reward
+
+
+class RewardsInUnitRange:
+    def __init__(self, init, *more):
+        super().__init__(init, *more)
+        low, high = init["reward_range"]
+        self.reward = (self.reward - low) / (high - low)
+
+
+class LastToBeatTheFirst:
+    def candidates(self, state, q):
+        return [max((a for a in range(1, len(q)) if q[a] > q[0]), default=0)]
+
+
+class NeverRises:
+    def plan(self):
+        backup = self.backup()
+        self.q = self.iterate(lambda q: np.minimum(q, backup(q)), self.q)
+
+
+class PlansAsCountsDouble:
+    def observe(self, step):
+        stale = self.stale
+        super().observe(step)
+        count = self.counts()[step.state, step.action, 0]
+        self.stale = stale or (self.stale and count in (1, 2, 4, 8, 16, self.m[0]))
+
+
+# Each of these looks like a fault of another part, or like none, on the plainest gauges.
+DISGUISED = [
+    ("backup", MaximumFromZero, "f-rmax"),
+    ("backup", MaximumFromZero, "f-ie"),
+    ("choice", ArgmaxFromZero, "f-rmax"),
+    ("unknown-value", VmaxAtLeastZero, "f-rmax"),
+    ("reward", CostsDropped, "f-rmax"),
+    ("reward", RewardOnArrival, "f-rmax"),
+    ("backup", RewardDiscounted, "f-rmax"),
+    ("reward", RewardsInUnitRange, "f-ie"),
+    ("choice", LastToBeatTheFirst, "f-rmax"),
+    ("backup", NeverRises, "f-ie"),
+    ("backup", PlansAsCountsDouble, "f-ie"),
+]
+
+
 class Coarse:
     def prepare(self):
         self.residual = 0.01
