@@ -22,7 +22,7 @@ _GAMMA = 0.5
 _POOR, _RICH = Spoke(0, 0), Spoke(0.75, 0.75)
 _GAP = _RICH.first
 _BETA = Fraction(1, 4)
-_WIDE_SPAN, _NEGATIVE_SPAN = (-2, 2), (-2, -1)
+_WIDE_SPAN, _LOW_SPAN, _NEGATIVE_SPAN = (-2, 2), (-4, 1), (-2, -1)
 _MOST_SAMPLES = 12
 _ACTIONS, _QUESTIONS = 4, 80
 _IDLE, _TRUNCATION, _TERMINATION = "00 " * 60, "00!", "0E"
@@ -347,20 +347,20 @@ class Survey:
             self._note("backup", paper, f"{times} times: the planner is cut short")
 
     def _below_zero(self) -> None:
-        """Where every reward is a cost. No episode may end there, as its 0 would lie above Vmax."""
-        if self._found or self._bench.pause == _TERMINATION:
+        """Known pairs whose values are below 0, and then a Vmax that is."""
+        if self._found:
             return
-        if not self._follows_rewards(self._gauge("2", "2", span=_NEGATIVE_SPAN)):
+        if not self._follows_rewards(self._gauge("2", "2", span=_LOW_SPAN)):
             self._note(
                 "choice", _GREEDY, "not if every Q is below 0: the maximum starts at 0, or Q is cut off there"
             )
             return
-        gauge = self._gauge("2", "3", _RICH, _POOR, span=_NEGATIVE_SPAN)
-        if (ahead := self._misreading(gauge, _GAP)) is not None:
-            paper = "a state whose actions are worth 0.75 more than another's is worth 0.75 more, below 0 too"
-            self._note("backup", paper, f"{ahead:z.2f} more")
-            return
-        self._unknown_value_in(*_NEGATIVE_SPAN)
+        gauge = self._gauge("2", "3", Spoke(0.25, 0.25), _POOR, span=_LOW_SPAN)
+        if (ahead := self._misreading(gauge, 0.25)) is not None:
+            paper = "a state whose actions are worth 1.25 more than another's is worth 1.25 more, below 0 too"
+            self._note("backup", paper, f"{5 * ahead:z.2f} more")
+        elif self._bench.pause != _TERMINATION:  # An episode's end would be worth more than this Vmax.
+            self._unknown_value_in(*_NEGATIVE_SPAN)
 
     def _unknown_value(self) -> None:
         for span in ((0, 1), _WIDE_SPAN):
