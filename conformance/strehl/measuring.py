@@ -139,8 +139,8 @@ class Survey:
         if self._heeds_rewards:
             if any(self._share_of_best(best, Fraction(1, 32), _ACTIONS) < 1 for best in range(_ACTIONS)):
                 return True  # It is only blunt, which the next gauge looks into.
-            alike = (self._gauge("2", "2", swapped=swapped) for swapped in (False, True) * 3)
-            if all(bench.reads(gauge, 0, Fraction(1)) for gauge in alike):
+            repeated = (self._gauge("2", "2", swapped=swapped) for swapped in (False, True) * 3)
+            if all(bench.reads(gauge, 0, Fraction(1)) for gauge in repeated):
                 self._note("backup", "actions that lead to one state get one value from it", "they get two")
                 return False
         untried = [self._gauge("", "2", swapped=swapped) for swapped in (False, True)] * 3
